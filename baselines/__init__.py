@@ -1,0 +1,1 @@
+"""Turn batches into class probabilities. Knows no file format and no fold."""

@@ -1,0 +1,92 @@
+"""Any scikit-learn estimator as a recognizer."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.pipeline import Pipeline
+
+from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
+
+FILE = "estimator.skops"
+
+
+class ClassicalRecognizer:
+    """The estimator gets each sample's views, flattened and joined.
+
+    Where it has scores but no probabilities, they pass through a softmax whose temperature is fitted on the
+    validation data. That leaves the predicted class as it was.
+    """
+
+    def __init__(self, pipeline: Pipeline, num_classes: int, seed: int) -> None:
+        unseeded = [k for k, value in pipeline.get_params().items() if k.endswith("random_state") and value is None]
+        self.pipeline = pipeline.set_params(**dict.fromkeys(unseeded, seed))
+        self.num_classes = num_classes
+        self.temperature = 1.0
+
+    def check(self) -> None:
+        """Raise now what scikit-learn would raise when fitting."""
+        for _, step in self.pipeline.steps:
+            if not hasattr(step, "fit"):
+                raise TypeError(f"{type(step).__name__} has no fit method.")
+            if hasattr(step, "_parameter_constraints"):
+                step._validate_params()
+
+    def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
+        self.pipeline.fit(_features(data.inputs("train")), data.targets("train"))
+        truth = data.targets("val")[:, None] == self.pipeline.classes_
+        if len(truth) and not hasattr(self.pipeline, "predict_proba") and hasattr(self.pipeline, "decision_function"):
+            self.temperature = _fit_temperature(self._scores(_features(data.inputs("val"))), truth)
+        return []
+
+    def predict_proba(self, batches: Iterable[Inputs]) -> np.ndarray:
+        features = _features(batches)
+        if hasattr(self.pipeline, "predict_proba"):
+            seen = self.pipeline.predict_proba(features)
+        elif hasattr(self.pipeline, "decision_function"):
+            seen = softmax(self._scores(features) / self.temperature, axis=1)
+        else:
+            seen = self.pipeline.predict(features)[:, None] == self.pipeline.classes_
+        probabilities = np.zeros((len(features), self.num_classes))
+        probabilities[:, self.pipeline.classes_] = seen
+        return probabilities
+
+    def save(self, folder: Path) -> None:
+        import skops.io  # Slow to import.
+
+        skops.io.dump({"pipeline": self.pipeline, "temperature": self.temperature}, folder / FILE)
+
+    def load(self, folder: Path, vet: Vet) -> None:
+        import skops.io
+
+        unknown = skops.io.get_untrusted_types(file=folder / FILE)
+        vet(unknown)
+        saved = skops.io.load(folder / FILE, trusted=unknown)
+        self.pipeline, self.temperature = saved["pipeline"], saved["temperature"]
+
+    def parameter_count(self) -> None:
+        return None
+
+    def arithmetic(self) -> dict[str, str]:
+        return {"device": "cpu"}
+
+    def _scores(self, features: np.ndarray) -> np.ndarray:
+        scores = self.pipeline.decision_function(features)
+        return np.stack([np.zeros_like(scores), scores], axis=1) if scores.ndim == 1 else scores
+
+
+def _features(batches: Iterable[Inputs]) -> np.ndarray:
+    return np.vstack([np.hstack([view.reshape(len(view), -1).numpy() for view in batch]) for batch in batches])
+
+
+def _fit_temperature(scores: np.ndarray, truth: np.ndarray) -> float:
+    # Softened as in Platt's method, so that a small, perfect validation set does not claim certainty.
+    doubt = 1 / (len(truth) + 2)
+    targets = truth * (1 - doubt) + doubt / truth.shape[1]
+
+    def loss(log_temperature: float) -> float:
+        return -(targets * log_softmax(scores / np.exp(log_temperature), axis=1)).sum()
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), method="bounded").x))

@@ -1,0 +1,38 @@
+"""The contract between a model and the runner."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+
+Inputs = Sequence[torch.Tensor]  # One batch per view.
+Epoch = dict[str, float]
+OnEpoch = Callable[[Epoch], None]
+Vet = Callable[[Sequence[str]], None]  # Raises unless all the named classes may be built.
+
+
+class Data(Protocol):
+    """A LightningDataModule that also serves the roles `train` and `val` in order."""
+
+    def inputs(self, role: str) -> Iterable[Inputs]: ...
+
+    def targets(self, role: str) -> np.ndarray: ...
+
+
+class Recognizer(Protocol):
+    def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
+        """Train, continuing from what an interrupted call left in `scratch`, and return the learning curve."""
+
+    def predict_proba(self, batches: Iterable[Inputs]) -> np.ndarray:
+        """One row per sample and one column per class."""
+
+    def save(self, folder: Path) -> None: ...
+
+    def load(self, folder: Path, vet: Vet) -> None: ...
+
+    def parameter_count(self) -> int | None: ...
+
+    def arithmetic(self) -> dict[str, str]:
+        """The device, precision and memory layout that `fit` used."""

@@ -1,0 +1,27 @@
+"""Temporal heads: (batch, time, features) to (batch, features)."""
+
+import torch
+from torch import nn
+
+
+class Mean(nn.Module):
+    def __init__(self, in_features: int) -> None:
+        super().__init__()
+        self.out_features = in_features
+
+    def forward(self, steps: torch.Tensor) -> torch.Tensor:
+        return steps.mean(dim=1)
+
+
+class Lstm(nn.Module):
+    """Stacked LSTM layers. Their outputs are averaged, which trains faster than taking the last."""
+
+    def __init__(self, in_features: int, width: int = 128, layers: int = 2) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(in_features, width, layers, batch_first=True)
+        # An LSTM's first outputs are tiny, which would starve the backbone of gradient.
+        self.norm = nn.LayerNorm(width)
+        self.out_features = width
+
+    def forward(self, steps: torch.Tensor) -> torch.Tensor:
+        return self.norm(self.lstm(steps)[0].mean(dim=1))

@@ -1,0 +1,1 @@
+"""Split, run, store, score and report."""

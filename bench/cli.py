@@ -1,0 +1,94 @@
+"""The command line. Each command imports what it needs, so that the light ones start at once."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from actionbench.datamodules.errors import InputError
+
+EXAMPLES = """examples:
+  actionbench run experiment=smoke
+  actionbench run -m dataset=clips dataset.root=DIR model=cnn3d_lstm,optical_flow ablation=all
+  actionbench check dataset=clips dataset.root=DIR"""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "actionbench",
+        description="Compare action recognizers under leak-free cross-validation.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=version("actionbench"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, about: str, overrides: bool = False) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
+        if overrides:
+            sub.usage = None
+            sub.epilog = "Settings follow as Hydra overrides, such as dataset=jhmdb dataset.root=DIR seed=0,1."
+            sub.add_argument("--config-dir", type=Path, metavar="DIR", help="your own configs (default: conf)")
+            sub.set_defaults(overrides=[])
+        return sub
+
+    for name, about in (("run", "train and test models"), ("tune", "run, with a search nested in each fold")):
+        sub = command(name, about, overrides=True)
+        sub.add_argument("-m", "--multirun", action="store_true", help="sweep over a,b values (implied by them)")
+        sub.add_argument("--cfg", action="store_true", help="print each job's resolved config, and stop")
+
+    command("check", "report what is in a dataset, and what is wrong with it", overrides=True)
+    command("list", "show the datasets, models, ablations, protocols and experiments", overrides=True)
+
+    sub = command("leaderboard", "rebuild and show a results folder's leaderboard")
+    sub.add_argument("results_dir", type=Path, nargs="?", default=Path("runs"))
+
+    def model_command(name: str, about: str) -> argparse.ArgumentParser:
+        sub = command(name, about)
+        sub.add_argument("model", type=Path, help="a folder in a results folder's records/ or models/")
+        sub.add_argument("--trust", action="append", default=[], metavar="MODULE", help="allow this code to load")
+        return sub
+
+    sub = model_command("predict", "label new files with a saved model")
+    sub.add_argument("files", type=Path, nargs="+", help="videos, or folders of them")
+    sub.add_argument("--output", "-o", type=Path, metavar="CSV", help="also write every class's probability here")
+    sub.add_argument("--window", type=float, metavar="SECONDS", help="a timeline's window; 0 labels files whole")
+    sub.add_argument("--start", type=float, metavar="SECONDS", help="label only from here")
+    sub.add_argument("--end", type=float, metavar="SECONDS", help="label only up to here")
+
+    sub = model_command("export", "write a neural model as ONNX, checked against PyTorch")
+    sub.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: model.onnx in the model's folder")
+
+    sub = command("folds", "write the folds as lists, for training elsewhere", overrides=True)
+    sub.add_argument("folder", type=Path)
+
+    sub = command("import", "put predictions made elsewhere on the leaderboard", overrides=True)
+    sub.add_argument("file", type=Path, help="a CSV with sample_id, and predicted or p_<class> columns")
+    sub.add_argument("--name", help="the row's name (default: the file's)")
+    sub.add_argument("--pretraining", default="unknown", help="what the model was pretrained on")
+
+    sub = command("cache", "show what the cache holds, or clear it", overrides=True)
+    sub.add_argument("--clear", action="store_true")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and ("overrides" not in arguments or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    arguments.overrides = rest
+    try:
+        commands = import_module("actionbench.bench.commands")
+        return commands.dispatch(arguments)
+    except (InputError, OSError) as error:
+        if os.environ.get("ACTIONBENCH_TRACEBACK"):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nInterrupted. The same command continues from here.", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""From overrides to validated settings, datasets and models."""

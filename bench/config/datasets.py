@@ -1,0 +1,119 @@
+"""Turn a dataset's config into a catalog that is safe to split."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from actionbench.bench.config.settings import DatasetSettings, Settings
+from actionbench.bench.console import progress
+from actionbench.datamodules.cache import ViewCache
+from actionbench.datamodules.catalog import Catalog, Sample
+from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
+from actionbench.datamodules.files import write_text
+from actionbench.datamodules.video.reader import VideoReader
+from actionbench.datamodules.view import Reader, View
+
+log = logging.getLogger(__name__)
+
+MOST_SAMPLES = 2_000_000
+MOST_CLASSES = 5_000
+BROKEN_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Dataset:
+    settings: DatasetSettings
+    catalog: Catalog
+    readers: Mapping[str, Reader]
+    cache: ViewCache
+    has_groups: bool  # When false, each sample is its own group, together with its copies.
+    broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
+
+    def summaries(self, modality: str) -> np.ndarray:
+        reader = self.readers[modality]
+        return self.cache.rows(reader, reader.summary, self.catalog.sources(modality))(np.arange(len(self.catalog)))
+
+    def durations(self, modality: str) -> np.ndarray:
+        return self.summaries(modality)[:, 0]
+
+
+def list_dataset(settings: Settings) -> Dataset:
+    """List the samples, without opening any."""
+    dataset = settings.dataset
+    manifest = dataset.manifest.expanduser() if dataset.manifest else None
+    if manifest and dataset.root and not manifest.exists() and (dataset.root / manifest).exists():
+        manifest = dataset.root / manifest
+    if manifest and not manifest.exists():
+        raise InputError(f"The manifest {manifest} does not exist.")
+    manifest = manifest.absolute() if manifest else None
+    beside_manifest = manifest.parent if manifest and manifest.is_file() else manifest
+    root = dataset.root or beside_manifest or settings.data_dir / dataset.name
+    try:
+        samples = dataset.call("dataset", root=root, manifest=manifest, cache_dir=settings.cache_dir)
+    except LayoutError as error:
+        raise InputError(f"{error}\n\n{dataset.about.strip()}\nThen pass that folder as dataset.root.") from error
+    samples = _of_classes(list(samples), dataset)
+
+    has_groups = len({sample.group for sample in samples}) > 1
+    catalog = Catalog(s if has_groups and s.group else replace(s, group=s.id) for s in samples)
+    if len(catalog) > MOST_SAMPLES or len(catalog.classes) > MOST_CLASSES:
+        raise InputError(
+            f"{dataset.name} has {len(catalog):,} samples in {len(catalog.classes):,} classes. "
+            f"The limits are {MOST_SAMPLES:,} and {MOST_CLASSES:,}."
+        )
+    cache = ViewCache(settings.cache_dir, settings.cache_views)
+    return Dataset(dataset, catalog, {"video": VideoReader(dataset.decoder)}, cache, has_groups, {})
+
+
+def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
+    """Cache the views, set broken samples aside, and put duplicates in one group."""
+    catalog = dataset.catalog.hashed(dataset.cache.folder)
+    broken = {}
+    for modality in sorted(catalog.modalities):
+        sources = catalog.sources(modality)
+        wanted = [view for view in views if view.modality == modality]
+        with progress(f"Reading {dataset.settings.name}") as advance:
+            causes = dataset.cache.fill(dataset.readers[modality], wanted, sources, advance)
+        broken |= {name: causes[s] for name, s in zip(catalog.ids, sources, strict=True) if s in causes}
+    catalog = Catalog(sample for sample in catalog.listed if sample.id not in broken)
+    if dataset.settings.merge_duplicates and len(catalog):
+        catalog = catalog.joined(_identical(catalog))
+    return replace(dataset, catalog=catalog, broken=broken)
+
+
+def refuse_unusable(dataset: Dataset, results_dir: Path) -> None:
+    name, causes = dataset.settings.name, sorted(set(dataset.broken.values()))
+    if causes:
+        shown = bullets(causes, BROKEN_SHOWN)
+        if len(causes) > BROKEN_SHOWN:
+            write_text(listing := results_dir / "broken.txt", "\n".join(causes) + "\n")
+            shown += f", all listed in {listing}"
+        found = f"{len(dataset.broken)} of the samples in {name} cannot be read:{shown}"
+        if not dataset.settings.skip_broken:
+            raise InputError(f"{found}\nRepair them, or leave them out with dataset.skip_broken=true.")
+        log.warning("%s\nThey are left out, and the leaderboard says so.", found)
+    if len(dataset.catalog.classes) < 2:
+        raise InputError(f"{name} needs at least two classes, and has {dataset.catalog.classes or 'none'}.")
+
+
+def _of_classes(samples: list[Sample], dataset: DatasetSettings) -> list[Sample]:
+    labels = {sample.label for sample in samples}
+    if not samples:
+        raise InputError(f"{dataset.name} has no samples.")
+    if unknown := [label for label in dataset.classes or [] if label not in labels]:
+        raise InputError(f"{dataset.name} has no class {unknown[0]}. {suggest(unknown[0], labels)}")
+    kept = set(dataset.classes or labels)
+    return [sample for sample in samples if sample.label in kept]
+
+
+def _identical(catalog: Catalog) -> list[tuple[int, int]]:
+    first: dict[str, int] = {}
+    pairs = [
+        (first.setdefault(source.key, position), position)
+        for modality in catalog.modalities
+        for position, source in enumerate(catalog.sources(modality))
+    ]
+    return [(one, other) for one, other in pairs if one != other]

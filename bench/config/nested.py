@@ -1,0 +1,36 @@
+"""Small operations on plain nested configs."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        is_branch = isinstance(value, Mapping) and value
+        flat |= flatten(value, f"{prefix}{key}.") if is_branch else {f"{prefix}{key}": value}
+    return flat
+
+
+def overlay(config: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge changes, nested or dotted, into a copy. A node that names another class replaces the old one whole."""
+    merged = dict(config)
+    for dotted, change in changes.items():
+        key, _, rest = dotted.partition(".")
+        old, new = merged.get(key), {rest: change} if rest else change
+        if isinstance(new, Mapping):
+            same_class = isinstance(old, Mapping) and new.get("_target_") in (None, old.get("_target_"))
+            new = overlay(old if same_class and old else {}, new)
+        merged[key] = new
+    return merged
+
+
+def targets(config: object) -> Iterator[str]:
+    """Every `_target_`, at any depth."""
+    if isinstance(config, Mapping):
+        if "_target_" in config:
+            yield str(config["_target_"])
+        config = list(config.values())
+    if isinstance(config, list):
+        for value in config:
+            yield from targets(value)

@@ -1,0 +1,127 @@
+"""One job's resolved config, typed and checked."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from hydra.utils import get_object
+from platformdirs import user_cache_path
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    validate_call,
+)
+
+from actionbench.datamodules.errors import InputError, suggest
+
+Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Plugin(Section):
+    """A section that names a function. Its further keys are that function's arguments."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    target: str = Field(alias="_target_")
+
+    def call(self, section: str, **offered: object) -> Any:
+        """Call the function, with those of the offered arguments that it asks for."""
+        function = locate(self.target)
+        parameters = inspect.signature(function).parameters
+        arguments = {**(self.model_extra or {}), **{k: v for k, v in offered.items() if k in parameters}}
+        if unknown := sorted(arguments.keys() - parameters.keys()):
+            known = [*parameters, *type(self).model_fields]
+            raise InputError(f"{section}={self.name} has no setting {unknown[0]}. {suggest(unknown[0], known)}")
+        with explained(section):
+            lenient = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
+            return validate_call(function, config=lenient)(**arguments)
+
+
+class DatasetSettings(Plugin):
+    root: Location | None
+    manifest: Path | None = None
+    classes: list[str] | None
+    mirror: bool
+    skip_broken: bool
+    merge_duplicates: bool
+    decoder: str
+    simulated: bool = False
+    credit: str = ""
+    about: str = ""
+
+
+class ProtocolSettings(Plugin):
+    seed: Seed
+    folds_file: Location | None
+
+
+class TrainerSettings(Section):
+    max_epochs: Annotated[int, Field(ge=1, le=100_000)]
+    batch_size: PositiveInt
+    precision: Literal["auto", "bf16", "fp32"]
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
+    devices: PositiveInt
+    strategy: Literal["auto", "ddp", "ddp_spawn"]  # Several devices always mean DDP in spawned processes.
+
+
+class TuneSettings(Section):
+    trials: NonNegativeInt
+
+
+class Settings(Section):
+    # Other top-level keys, such as `video`, exist to be interpolated.
+    model_config = ConfigDict(extra="ignore")
+
+    dataset: DatasetSettings
+    model: dict[str, Any]
+    protocol: ProtocolSettings
+    logger: dict[str, Any]
+    trainer: TrainerSettings
+    tune: TuneSettings
+    ablation: str
+    fold: NonNegativeInt | Literal["all", "final"]
+    seed: Seed
+    data_dir: Location
+    results_dir: Location
+    cache_dir: Location
+    cache_views: bool
+    threads: PositiveInt | Literal["auto"]
+    overrides: list[str]
+
+    @field_validator("cache_dir", mode="before")
+    @classmethod
+    def _default_cache(cls, value: object) -> object:
+        return value or user_cache_path("actionbench")
+
+
+@contextmanager
+def explained(*section: str) -> Iterator[None]:
+    """Turn a failed validation into a message that names the setting."""
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join([*section, *(str(part) for part in first["loc"] if str(part).isidentifier())])
+        value = "" if isinstance(first["input"], Mapping) else f"={first['input']}"
+        raise InputError(f"{key}{value}: {first['msg']}.") from error
+
+
+def locate(target: str) -> Callable[..., Any]:
+    try:
+        return get_object(target)
+    except ImportError as error:
+        raise InputError(f"Cannot import {target}: {error.__cause__ or error}") from error

@@ -1,0 +1,149 @@
+"""Expand Hydra overrides into one checked config per job."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import product
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.object_type import ObjectType
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from actionbench.bench.config.nested import flatten
+from actionbench.bench.config.settings import Settings, explained
+from actionbench.datamodules.errors import InputError, suggest
+
+# These take the text as typed: commas, brackets and accents are part of a path, not Hydra's grammar.
+LITERAL = re.compile(r".*(\.root|\.manifest|\.label_map|_dir|_file|_pattern)")
+GROUPS = ("dataset", "model", "protocol", "experiment", "logger", "hydra/launcher")
+MOST_JOBS = 20_000
+
+
+class Composer:
+    """Composes the shipped configs with those in the user's `conf/`. Where names clash, the shipped one wins."""
+
+    def __init__(self, config_dir: Path | None = None) -> None:
+        if config_dir and not config_dir.is_dir():
+            raise InputError(f"The config folder {config_dir} does not exist.")
+        config_dir = (config_dir or Path("conf")).absolute()
+        self.code_dirs = [str(Path.cwd()), str(config_dir.parent)]
+        make_importable(self.code_dirs)
+        setup_globals()
+        search_path = create_config_search_path("pkg://actionbench.conf")
+        if config_dir.is_dir():
+            search_path.append("user", f"file://{config_dir}", anchor=SearchPathQuery("main"))
+        self.loader = ConfigLoaderImpl(search_path)
+
+    def options(self, group: str) -> list[str]:
+        return self.loader.get_group_options(group, ObjectType.CONFIG)
+
+    def sections(self, group: str) -> dict[str, dict[str, Any]]:
+        """Each option's settings. A user's `conf/` may also hold other programs' files, which are passed over."""
+        found = {}
+        for name in self.options(group):
+            with suppress(InputError):
+                section = self.resolve([f"{group}={name}"])[group]
+                if "_target_" in section or "views" in section:
+                    found[name] = section
+        return found
+
+    def expand(self, arguments: Sequence[str]) -> list[list[str]]:
+        """Every combination of the swept values. The command line wins over an experiment's own sweep."""
+        jobs = []
+        axes = self._axes(arguments)
+        for experiment in axes.pop("experiment", [""]):
+            params = self.compose([experiment]).hydra.sweeper.params if experiment else None
+            merged = self._axes([f"{key}={value}" for key, value in (params or {}).items()]) | axes
+            for combination in product(*merged.values()):
+                jobs.append([experiment, *combination] if experiment else list(combination))
+                if len(jobs) > MOST_JOBS:
+                    raise InputError(f"A sweep has at most {MOST_JOBS:,} jobs.")
+        return jobs
+
+    def compose(self, overrides: Sequence[str]) -> DictConfig:
+        with self._explained(overrides):
+            return self.loader.load_configuration("config", list(overrides), RunMode.RUN, from_shell=False)
+
+    def resolve(self, overrides: Sequence[str]) -> dict[str, Any]:
+        config = self.compose(overrides)
+        with self._explained(overrides):
+            sections = {str(key): config[key] for key in config if key != "hydra"}
+            return {
+                key: OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
+                if OmegaConf.is_config(node)
+                else node
+                for key, node in sections.items()
+            }
+
+    def settings(self, overrides: Sequence[str]) -> Settings:
+        resolved = self.resolve(overrides)
+        with explained():
+            return Settings(**resolved, overrides=list(overrides))
+
+    def _axes(self, arguments: Sequence[str]) -> dict[str, list[str]]:
+        axes = {}
+        parser = OverridesParser.create(self.loader)
+        for argument in arguments:
+            key, equals, value = argument.partition("=")
+            if not equals and not key.startswith("~"):
+                raise InputError(f"{argument!r} is not an override. Write key=value, such as model=cnn3d_lstm.")
+            if LITERAL.fullmatch(key) and value not in ("", "null"):
+                axes[key] = [f"{key}={literal(value)}"]
+                continue
+            try:
+                [override] = parser.parse_overrides([argument])
+                swept = list(override.sweep_string_iterator()) if override.is_sweep_override() else None
+            except (OverrideParseException, HydraException) as error:
+                hint = "Put quotes around a value with spaces or accents, as in \"key='a b'\"."
+                raise InputError(f"Cannot read {argument!r}: {str(error).splitlines()[0]}. {hint}") from error
+            axes[key] = [argument] if swept is None else [f"{key}={one}" for one in dict.fromkeys(swept)]
+        return axes
+
+    @contextmanager
+    def _explained(self, overrides: Sequence[str]) -> Iterator[None]:
+        try:
+            yield
+        except (
+            HydraException,
+            MissingConfigException,
+            OmegaConfBaseException,
+            yaml.YAMLError,
+            ValueError,
+        ) as error:
+            raise InputError(self._typo(overrides, str(error)) or str(error).split("\n\n")[0]) from error
+
+    def _typo(self, overrides: Sequence[str], message: str) -> str | None:
+        choices = [override for override in overrides if override.partition("=")[0] in GROUPS]
+        for group, _, name in (choice.partition("=") for choice in choices):
+            if name not in self.options(group):
+                extra = " Launchers come with: pip install '.[launchers]'" if group == "hydra/launcher" else ""
+                return f"There is no {group} {name}. {suggest(name, self.options(group))}{extra}"
+        if (match := re.match(r"Could not override '(.+?)'", message)) and list(overrides) != choices:
+            known = flatten(cast(dict, OmegaConf.to_container(self.compose(choices))))
+            scope = f" with {' '.join(choices)}" if choices else ""
+            return f"There is no setting {match[1]}{scope}. {suggest(match[1], [*known, *GROUPS])}"
+        return None
+
+
+def make_importable(folders: Sequence[str]) -> None:
+    """Last on the path, so that a user's file never shadows a library."""
+    sys.path += [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
+
+
+def literal(value: str) -> str:
+    """Quote text so that Hydra and OmegaConf leave it as it is."""
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        value = value[1:-1]
+    return QuotedString(re.sub(r"(\\*)\$\{", r"\1\1\\${", value), Quote.single).with_quotes()

@@ -1,0 +1,194 @@
+"""What a leaderboard says, as plain text that each format then escapes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from actionbench.bench.report.frames import describe
+from actionbench.bench.results.inference import ALPHA
+from actionbench.bench.results.standings import FEW_GROUPS, Table
+
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+    def is_numeric(self, column: int) -> bool:
+        return all(row[column][:1] in "+-0123456789" for row in self.rows) and self.header[column] != "Model"
+
+
+def percent(key: str) -> Callable[[Facts], str]:
+    return lambda facts: f"{100 * facts[key]:.1f}"
+
+
+def interval(key: str, sign: str = "") -> Callable[[Facts], str]:
+    return lambda facts: f"{100 * facts[f'{key}_low']:{sign}.1f} to {100 * facts[f'{key}_high']:{sign}.1f}"
+
+
+def both(key: str) -> Callable[[Facts], str]:
+    return lambda facts: f"{percent(key)(facts)} ({interval(key)(facts)})"
+
+
+def count(key: str) -> Callable[[Facts], str]:
+    return lambda facts: f"{facts[key]:,}"
+
+
+def text(key: str) -> Callable[[Facts], str]:
+    return lambda facts: facts[key]
+
+
+def grid(title: str, rows: list[Facts], columns: dict[str, Callable[[Facts], str]], note: str = "") -> Grid:
+    """Cells whose fact is missing stay empty, and a column of those is dropped."""
+
+    def cell(show: Callable[[Facts], str], facts: Facts) -> str:
+        try:
+            return show({key: value for key, value in facts.items() if value is not None})
+        except KeyError:
+            return ""
+
+    cells = {name: [cell(show, facts) for facts in rows] for name, show in columns.items()}
+    kept = {name: column for name, column in cells.items() if any(column)}
+    return Grid(title, list(kept), [list(row) for row in zip(*kept.values(), strict=True)], note)
+
+
+def heading(table: Table) -> str:
+    data, split = table.entry.data, table.entry.split
+    labels = ["simulated"] * data.simulated + ["leaky"] * (split.is_shuffled or split.shared_groups > 0)
+    return f"{data.name}, {split.protocol}" + (f" ({', '.join(labels)})" if labels else "")
+
+
+def summary(table: Table) -> str:
+    data, split = table.entry.data, table.entry.split
+    groups = f" in {data.groups:,} groups" if data.has_groups else ""
+    folds = f"{split.folds} folds" if split.folds > 1 else "one split"
+    credit = f" Data: {data.credit}." if data.credit else ""
+    return f"{data.samples:,} samples{groups}, {len(data.classes)} classes, {folds}. Table {table.id}.{credit}"
+
+
+def caveats(table: Table) -> list[str]:
+    data, split = table.entry.data, table.entry.split
+    notes = {
+        "Simulated data: it supports no claim about methods.": data.simulated,
+        "Leaky: shuffled folds ignore groups, so these scores are too high.": split.is_shuffled,
+        f"Leaky: {split.shared_groups:,} groups lie on two sides of a split.": split.shared_groups,
+        "No groups are known, so the data is split by sample. Scores may not hold for new people or videos.": (
+            not data.has_groups
+        ),
+        f"Broken samples excluded: {data.excluded:,}.": data.excluded,
+        f"Only {table.test_groups} test groups: the intervals are rough. See each group's score.": (
+            0 < table.test_groups < FEW_GROUPS
+        ),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def verdict(table: Table) -> str:
+    """Who wins, and how surely."""
+    if not table.ranked:
+        return "No model has finished all of its folds."
+    best, *others = table.ranked
+    score = best.scores["accuracy"]
+    lead = f"{best.name} leads with {score.value:.1%} accuracy (95% interval {score.low:.1%} to {score.high:.1%})"
+    tied = [row for row, p in zip(others, table.p_values[0, 1:], strict=True) if p > ALPHA]
+    if best.is_chance:
+        return f"No model beats chance, which scores {score.value:.1%}."
+    if not tied:
+        return f"{lead}, and is significantly better than every other row."
+    names = [row.name for row in sorted(tied, key=lambda row: not row.is_chance)]
+    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return f"{lead}, but is not significantly better than {listed}."
+
+
+def facts_of(table: Table) -> list[Facts]:
+    return [
+        describe(table, row) | {"name": row.name + " [imported]" * row.entry.imported, "row": row} for row in table.rows
+    ]
+
+
+def main_grids(table: Table) -> list[Grid]:
+    """Ranking, ablations and unfinished rows: what the terminal shows too."""
+    rows = facts_of(table)
+    ranking = {
+        "Rank": count("rank"),
+        "Model": text("name"),
+        "Accuracy": percent("accuracy"),
+        "95% interval": interval("accuracy"),
+        "Precision": percent("precision"),
+        "Recall": percent("recall"),
+        "F1": percent("f1"),
+        "Parameters": count("parameters"),
+    }
+    ablations = {
+        "Model": text("name"),
+        "Change": lambda facts: f"{100 * facts['effect']:+.1f}",
+        "95% interval": interval("effect", "+"),
+        "Parameters": count("parameters"),
+    }
+    grids = [
+        grid(
+            "Ranking",
+            [facts for facts in rows if facts["seeds"]],
+            ranking,
+            "Percent, pooled over the test folds. A rank is one plus the number of significantly better rows.",
+        ),
+        grid(
+            "Ablations",
+            [facts for facts in rows if "effect" in facts],
+            ablations,
+            "Points of accuracy against the full model, on the same samples.",
+        ),
+        grid(
+            "Incomplete",
+            [facts for facts in rows if facts["status"] != "complete"],
+            {"Model": text("name"), "Status": text("status")},
+            "A seed that lacks a fold is not scored. Run the same command again to finish it.",
+        ),
+    ]
+    return [one for one in grids if one.rows]
+
+
+def detail_grids(table: Table) -> list[Grid]:
+    rows = [facts for facts in facts_of(table) if facts["seeds"]]
+    scores = {
+        "Model": text("name"),
+        "Balanced accuracy": both("balanced_accuracy"),
+        "F1": both("f1"),
+        "Top-5": both("top5"),
+        "ROC AUC": both("roc_auc"),
+        "Calibration error": both("calibration_error"),
+        "Fold SD": percent("accuracy_fold_sd"),
+        "Seed SD": lambda facts: f"{percent('accuracy_seed_sd')(facts)} ({facts['seeds']} seeds)",
+    }
+    given = {
+        "Model": text("name"),
+        "Input": text("input"),
+        "Epochs": count("epochs"),
+        "Pretraining": text("pretraining"),
+        "Tuning trials": count("trials"),
+        "Training, s": lambda facts: f"{facts['train_seconds']:,.1f}",
+        "Hardware": text("hardware"),
+    }
+    grids = [
+        grid(
+            "More scores",
+            rows,
+            scores,
+            "Percent, with 95% intervals. SD is the standard deviation of accuracy.",
+        ),
+        _by_group(table),
+        grid("Given and spent", [facts for facts in rows if not facts["row"].is_chance], given, "Per fold."),
+    ]
+    return [one for one in grids if one and one.rows]
+
+
+def _by_group(table: Table) -> Grid | None:
+    if not 0 < table.test_groups < FEW_GROUPS:
+        return None
+    header = ["Model", *table.ranked[0].outcomes.groups[1]]
+    rows = [[row.name, *(f"{100 * score:.1f}" for score in row.outcomes.group_accuracy)] for row in table.ranked]
+    return Grid("Accuracy in each test group", header, rows)

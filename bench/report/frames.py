@@ -1,0 +1,117 @@
+"""The leaderboard as data: one row per model, and one per fold."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from actionbench.bench.results.metrics import point_scores
+from actionbench.bench.results.standings import Row, Table
+
+METRICS = (
+    "accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "balanced_accuracy",
+    "top5",
+    "roc_auc",
+    "calibration_error",
+)
+NAMES = ("dataset", "protocol", "model", "ablation", "variant")
+COLUMNS = (
+    *NAMES,
+    *("rank", "status", "samples", "groups", "folds", "seeds"),
+    *(f"{metric}{end}" for metric in METRICS for end in ("", "_low", "_high")),
+    *("accuracy_fold_sd", "accuracy_seed_sd", "effect", "effect_low", "effect_high"),
+    *("input", "epochs", "pretraining", "trials", "parameters", "train_seconds", "hardware"),
+    *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table"),
+)
+COUNTS = ("rank", "samples", "groups", "epochs", "parameters")
+
+
+def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
+    rows = [describe(table, row) for table in tables for row in table.rows]
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COUNTS, "Int64"))
+
+
+def folds_frame(tables: Sequence[Table]) -> pd.DataFrame:
+    rows = [
+        _names(row)
+        | {"seed": seed, "fold": fold, "samples": result.record.tested}
+        | point_scores(row.pooled([result]))
+        | {"table": table.id}
+        for table in tables
+        for row in table.rows
+        for (seed, fold), result in sorted(row.found.items())
+    ]
+    return pd.DataFrame(rows, columns=[*NAMES, "seed", "fold", "samples", *METRICS, "table"])
+
+
+def describe(table: Table, row: Row) -> dict[str, object]:
+    entry = row.entry
+    facts = _names(row) | {
+        "rank": row.rank,
+        "status": row.status,
+        "folds": entry.split.folds,
+        "seeds": len(row.seeds),
+        "trials": entry.config.get("tune", {}).get("trials", 0),
+        "imported": entry.imported,
+        "simulated": entry.data.simulated,
+        "leaky": entry.split.is_shuffled or entry.split.shared_groups > 0,
+        "split_by": "group" if entry.data.has_groups and not entry.split.is_shuffled else "sample",
+        "shared_groups": entry.split.shared_groups,
+        "excluded": entry.data.excluded,
+        "table": table.id,
+    }
+    if not row.seeds:
+        return facts
+    for name, estimate in (row.scores | ({"effect": row.effect} if row.effect else {})).items():
+        facts |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    facts |= {
+        "samples": int(row.outcomes.group_sizes.sum()),
+        "groups": len(row.outcomes.group_sizes),
+        "accuracy_fold_sd": row.spread("fold"),
+        "accuracy_seed_sd": row.spread("seed"),
+    }
+    return facts if row.is_chance else facts | _given(row)
+
+
+def _names(row: Row) -> dict[str, object]:
+    entry = row.entry
+    return dict(
+        zip(
+            NAMES,
+            (entry.data.name, entry.split.protocol, entry.model, entry.ablation, row.variant),
+            strict=True,
+        )
+    )
+
+
+def _given(row: Row) -> dict[str, object]:
+    """What the model was given, and what it cost per fold."""
+    records = [result.record for result in row.results]
+
+    def mean(name: str) -> float | None:
+        values = [getattr(record, name) for record in records]
+        return None if None in values else sum(values) / len(values)
+
+    def distinct(texts: Iterable[str]) -> str:
+        return " or ".join(dict.fromkeys(texts))
+
+    parameters = mean("parameters")
+    return {
+        "input": distinct(" + ".join("x".join(map(str, shape)) for shape in record.inputs) for record in records),
+        "epochs": records[0].epochs,
+        "pretraining": row.entry.pretraining,
+        "parameters": parameters and round(parameters),
+        "train_seconds": mean("train_seconds"),
+        "hardware": distinct(_hardware(record.environment) for record in records),
+    }
+
+
+def _hardware(environment: dict[str, str]) -> str:
+    if not environment:
+        return ""
+    on_cpu = environment["device"] == "cpu"
+    device = f"{environment['processor']}, {environment['threads']} threads" if on_cpu else environment["device"]
+    return ", ".join(filter(None, [device, environment.get("precision")]))

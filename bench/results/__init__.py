@@ -1,0 +1,1 @@
+"""Records on disk, and the scores and statistics that follow from them."""

@@ -1,0 +1,43 @@
+"""The predictions file: `sample_id, group, fold, label, predicted`, then `p_<class>`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from actionbench.datamodules.catalog import Sample
+
+TEXT_COLUMNS = ("sample_id", "group", "label", "predicted")
+
+
+def tabulate(samples: Sequence[Sample], fold: int, classes: Sequence[str], probabilities: np.ndarray) -> pd.DataFrame:
+    if probabilities.shape != (len(samples), len(classes)) or not np.isfinite(probabilities).all():
+        raise ValueError(f"The model gave no finite probabilities for each of {len(samples)} samples.")
+    stored = probabilities.round(8)
+    about = {
+        "sample_id": [sample.id for sample in samples],
+        "group": [sample.group for sample in samples],
+        "fold": fold,
+        "label": [sample.label for sample in samples],
+        "predicted": [classes[best] for best in stored.argmax(axis=1)],
+    }
+    return pd.concat([pd.DataFrame(about), pd.DataFrame(stored, columns=probability_columns(classes))], axis=1)
+
+
+def probability_columns(classes: Sequence[str]) -> list[str]:
+    return [f"p_{name}" for name in classes]
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    return table.to_csv(index=False, lineterminator="\n")
+
+
+def read_predictions(path: Path, rows: int) -> pd.DataFrame:
+    """Raises OSError or ValueError unless the file is whole."""
+    table = pd.read_csv(path, dtype=dict.fromkeys(TEXT_COLUMNS, object), na_filter=False)
+    with path.open("rb") as file:
+        file.seek(-1, 2)
+        if len(table) != rows or file.read() != b"\n" or not set(TEXT_COLUMNS) <= set(table):
+            raise ValueError(f"{path.name} does not hold its {rows} predictions")
+    return table

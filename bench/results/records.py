@@ -1,0 +1,110 @@
+"""What one fit leaves behind. Every table and plot is a function of these."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from actionbench.datamodules.digests import digest
+from actionbench.datamodules.errors import InputError
+
+FORMAT_VERSION = 1
+
+Fold = int | Literal["final"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Stored(Part):
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Raises OSError or ValueError for a damaged file."""
+        fields = json.loads(path.read_bytes())
+        if isinstance(fields, dict) and fields.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise InputError(f"{path} has format version {fields['format_version']}. Upgrade actionbench to read it.")
+        return cls.model_validate(fields)
+
+    def text(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+
+class Data(Part):
+    name: str
+    digest: str  # Of the ids, labels and groups.
+    content: dict[str, str]  # By modality, for those that the model reads.
+    samples: int
+    groups: int
+    classes: list[str]
+    has_groups: bool
+    excluded: int
+    simulated: bool
+    credit: str
+
+
+class Split(Part):
+    protocol: str
+    digest: str
+    folds: int
+    is_shuffled: bool
+    shared_groups: int
+
+
+class Entry(Part):
+    """One model, ablation and seed on one dataset's folds."""
+
+    data: Data
+    split: Split
+    model: str
+    config: dict[str, Any]  # All that shapes the result, before the ablation.
+    source: str
+    ablation: str = "none"
+    changes: dict[str, Any] = {}  # The ablation's overlay.
+    ablation_source: str = ""
+    seed: int = 0
+    pretraining: str = "none"
+    imported: bool = False
+    command: str = ""
+
+    def name(self, fold: Fold, *ignored: str) -> str:
+        """The name of this fold's record. Whatever could change the predictions changes it."""
+        identity = self.model_dump(exclude={"command": True, "data": {"credit"}} | dict.fromkeys(ignored, True))
+        # The order of views and steps matters, and a digest sorts keys.
+        order = [list(self.config.get("model", {}).get(key) or {}) for key in ("views", "steps")]
+        words = [self.data.name, self.model, self.ablation, "final" if fold == "final" else f"fold{fold}"]
+        return f"{slug(*(word for word in words if word != 'none'))}-{digest(identity, order)[:16]}"
+
+    @property
+    def title(self) -> str:
+        ablation = f" {self.ablation}" if self.ablation != "none" else ""
+        return f"{self.data.name} {self.model}{ablation}{f' seed {self.seed}' if self.seed else ''}"
+
+
+class Record(Stored):
+    entry: Entry
+    fold: int
+    tested: int
+    majority: str  # The training side's commonest label.
+    inputs: list[list[int]] = []
+    parameters: int | None = None
+    epochs: int | None = None
+    tuned: dict[str, Any] = {}
+    train_seconds: float | None = None
+    environment: dict[str, str] = {}
+
+
+class Failure(Stored):
+    entry: Entry
+    fold: Fold
+    cause: str
+    traceback: str = ""
+
+
+def slug(*words: str) -> str:
+    """A name that is safe in any file system."""
+    return "-".join(re.sub(r"[^A-Za-z0-9_]+", "_", word)[:40] for word in words)

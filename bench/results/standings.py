@@ -1,0 +1,206 @@
+"""Arrange records into tables of comparable rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from actionbench.bench.config.nested import flatten
+from actionbench.bench.results.folder import Result
+from actionbench.bench.results.inference import (
+    ALPHA,
+    Estimate,
+    estimates,
+    paired_difference,
+    pairwise_p_values,
+)
+from actionbench.bench.results.metrics import Outcomes
+from actionbench.bench.results.records import Entry, Failure, Record
+from actionbench.datamodules.digests import digest
+
+CHANCE = "chance"
+FEW_GROUPS = 8
+
+
+@dataclass(eq=False)
+class Row:
+    """One config of one model, over its folds and seeds. Only seeds that have every fold are scored."""
+
+    entry: Entry
+    found: dict[tuple[int, int], Result] = field(default_factory=dict)  # By seed and fold.
+    failures: list[Failure] = field(default_factory=list)
+    variant: str = ""  # What tells it from the model's other rows.
+    rank: int | None = None
+    full: "Row | None" = None  # The same config without the ablation.
+
+    @property
+    def name(self) -> str:
+        ablation = self.entry.ablation if self.entry.ablation != "none" else ""
+        return " ".join(filter(None, [self.entry.model, ablation, self.variant and f"({self.variant})"]))
+
+    @cached_property
+    def folds_done(self) -> dict[int, int]:
+        seeds = [seed for seed, _ in self.found]
+        return {seed: seeds.count(seed) for seed in sorted({*seeds, *(f.entry.seed for f in self.failures)})}
+
+    @cached_property
+    def seeds(self) -> list[int]:
+        return [seed for seed, done in self.folds_done.items() if done == self.entry.split.folds]
+
+    @cached_property
+    def results(self) -> list[Result]:
+        return [result for (seed, _), result in sorted(self.found.items()) if seed in self.seeds]
+
+    @property
+    def is_chance(self) -> bool:
+        return not self.entry.source
+
+    @property
+    def status(self) -> str:
+        total = self.entry.split.folds
+        gaps = [f"{done} of {total} folds with seed {seed}" for seed, done in self.folds_done.items() if done < total]
+        causes = dict.fromkeys(failure.cause for failure in self.failures)
+        notes = "; ".join([*gaps, *(f"failed: {cause}" for cause in causes)])
+        return f"incomplete: {notes}" if gaps else "complete"
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return self.pooled(self.results)
+
+    @cached_property
+    def scores(self) -> dict[str, Estimate]:
+        return estimates(self.outcomes) if self.seeds else {}
+
+    @cached_property
+    def effect(self) -> Estimate | None:
+        """An ablation's change in accuracy."""
+        if not (self.full and self.full.seeds and self.seeds):
+            return None
+        return paired_difference(self.outcomes, self.full.outcomes).interval
+
+    def spread(self, over: str) -> float | None:
+        """The standard deviation of accuracy over each `fold` or each `seed`."""
+        parts = defaultdict(list)
+        for result in self.results:
+            correct = (result.predictions["label"] == result.predictions["predicted"]).to_numpy()
+            parts[result.record.fold if over == "fold" else result.record.entry.seed].append(correct)
+        accuracies = [np.concatenate(part).mean() for part in parts.values()]
+        return float(np.std(accuracies, ddof=1)) if len(accuracies) > 1 else None
+
+    def pooled(self, results: Sequence[Result]) -> Outcomes:
+        return Outcomes.of([result.predictions for result in results], self.entry.data.classes)
+
+
+@dataclass(eq=False)
+class Table:
+    """Rows that saw the same data and folds."""
+
+    entry: Entry  # Any of its entries, for their data and split.
+    content: dict[str, str]
+    rows: list[Row] = field(default_factory=list)
+    p_values: np.ndarray = field(default_factory=lambda: np.ones((0, 0)))  # Between the ranked rows.
+
+    @property
+    def ranked(self) -> list[Row]:
+        return [row for row in self.rows if row.seeds]
+
+    @property
+    def id(self) -> str:
+        return digest(_table_key(self.entry), self.content)[:8]
+
+    @property
+    def test_groups(self) -> int:
+        return len(self.ranked[0].outcomes.group_sizes) if self.ranked else 0
+
+    def accepts(self, entry: Entry) -> bool:
+        same_content = all(self.content.get(modality, own) == own for modality, own in entry.data.content.items())
+        return same_content and _table_key(entry) == _table_key(self.entry)
+
+
+def arrange(results: Sequence[Result], failures: Sequence[Failure]) -> list[Table]:
+    rows: dict[str, Row] = {}
+
+    def row_of(entry: Entry) -> Row:
+        return rows.setdefault(entry.name(0, "seed"), Row(entry))
+
+    for result in results:
+        row_of(result.record.entry).found.setdefault((result.record.entry.seed, result.record.fold), result)
+    for failure in failures:
+        if failure.fold != "final" and (failure.entry.seed, failure.fold) not in row_of(failure.entry).found:
+            row_of(failure.entry).failures.append(failure)
+
+    tables: list[Table] = []
+    for _, row in sorted(rows.items(), key=lambda item: (_table_key(item[1].entry), item[0])):
+        if not (table := next((table for table in tables if table.accepts(row.entry)), None)):
+            tables.append(table := Table(row.entry, {}))
+        table.content |= row.entry.data.content
+        table.rows.append(row)
+    for table in tables:
+        _name_variants(table.rows)
+        _link_ablations(table.rows)
+        _rank(table)
+    return tables
+
+
+def _table_key(entry: Entry) -> tuple[str, ...]:
+    return entry.data.name, entry.split.protocol, entry.data.digest, entry.split.digest
+
+
+def _name_variants(rows: list[Row]) -> None:
+    """Name rows by the settings that differ, and by their code only where nothing else does."""
+
+    def add(describe: Callable[[Entry], dict[str, object]], sibling_key: Callable[[Row], object]) -> None:
+        families = defaultdict(list)
+        for row in rows:
+            families[sibling_key(row)].append((row, describe(row.entry)))
+        for family in families.values():
+            keys = dict.fromkeys(key for _, settings in family for key in settings)
+            differing = [key for key in keys if len({repr(settings.get(key)) for _, settings in family}) > 1]
+            for row, settings in family:
+                words = [f"{key.removeprefix('model.')}={settings[key]}" for key in differing if key in settings]
+                row.variant = ", ".join(filter(None, [row.variant, *words]))
+
+    def without_search(entry: Entry) -> dict[str, object]:
+        return {key: value for key, value in flatten(entry.config).items() if not key.startswith("tune.search")}
+
+    def sibling(row: Row) -> object:
+        return row.entry.model, row.entry.ablation, row.variant
+
+    add(without_search, lambda row: row.entry.model)
+    add(lambda entry: {"source": entry.source[:8]}, lambda row: (row.entry.model, row.variant))
+    add(lambda entry: flatten(entry.config) | flatten(entry.changes), sibling)
+    add(lambda entry: {"record": entry.name(0, "seed")[-8:]}, sibling)
+
+
+def _link_ablations(rows: list[Row]) -> None:
+    def base(row: Row) -> str:
+        return digest(row.entry.model, row.entry.config, row.entry.source)
+
+    full = {base(row): row for row in rows if row.entry.ablation == "none"}
+    for row in rows:
+        row.full = full.get(base(row)) if row.entry.ablation != "none" else None
+
+
+def _rank(table: Table) -> None:
+    """A row's rank is one plus the number of rows that are significantly better."""
+    if table.ranked:
+        table.rows.append(_chance(table.ranked[0]))
+    table.rows.sort(key=lambda row: (-row.scores["accuracy"].value if row.seeds else 1, row.name))
+    if ranked := table.ranked:
+        table.p_values = pairwise_p_values([row.outcomes for row in ranked])
+        for place, row in enumerate(ranked):
+            row.rank = 1 + int((table.p_values[place, :place] <= ALPHA).sum())
+
+
+def _chance(row: Row) -> Row:
+    """Always answer with the training side's commonest class."""
+    entry = Entry(data=row.entry.data, split=row.entry.split, model=CHANCE, config={}, source="")
+    chance = Row(entry)
+    for result in row.results[: entry.split.folds]:
+        record = result.record
+        guesses = result.predictions[["sample_id", "group", "fold", "label"]].assign(predicted=record.majority)
+        plain = Record(entry=entry, fold=record.fold, tested=record.tested, majority=record.majority)
+        chance.found[0, record.fold] = Result(result.folder / CHANCE, plain, guesses)
+    return chance

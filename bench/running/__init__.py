@@ -1,0 +1,1 @@
+"""Plan a sweep, and run what its results folder lacks."""

@@ -1,0 +1,141 @@
+"""Train and test one model on one fold, from scratch, and write its record."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from actionbench.baselines.neural import Budget
+from actionbench.baselines.recognizer import Epoch, OnEpoch, Recognizer
+from actionbench.bench.config.datasets import Dataset
+from actionbench.bench.config.models import Model
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.deploy.saved import SavedModel
+from actionbench.bench.results.folder import CURVE, PREDICTIONS, RECORD, ResultsFolder
+from actionbench.bench.results.predictions import as_csv, tabulate
+from actionbench.bench.results.records import Entry, Fold, Record
+from actionbench.bench.running.machine import describe_machine
+from actionbench.bench.running.tuning import tune
+from actionbench.bench.splits.folds import TRAIN, Folds, positions, with_validation
+from actionbench.datamodules.digests import digest
+from actionbench.datamodules.files import write_text
+from actionbench.datamodules.module import ActionDataModule
+
+Roles = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    data: ActionDataModule
+    recognizer: Recognizer
+    curve: list[Epoch]
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    entry: Entry
+    model: Model
+    dataset: Dataset
+    folds: Folds
+    wanted: Sequence[Fold]
+    first_gpu: int = 0
+
+    @property
+    def results(self) -> ResultsFolder:
+        return ResultsFolder(self.settings.results_dir)
+
+    def missing(self) -> list[Fold]:
+        return [fold for fold in self.wanted if not self.results.has(self.entry, fold)]
+
+    def datamodule(self, model: Model, roles: Roles, seed: int) -> ActionDataModule:
+        dataset, batch_size = self.dataset, self.settings.trainer.batch_size
+        return ActionDataModule(
+            dataset.catalog,
+            model.views,
+            dataset.readers,
+            dataset.cache,
+            roles,
+            batch_size,
+            dataset.settings.mirror,
+            seed,
+        )
+
+    def run(self, fold: Fold, on_epoch: OnEpoch) -> None:
+        """The caller holds the record's lock."""
+        scratch, started = self.results.scratch(self.entry, fold), time.perf_counter()
+        if fold == "final":
+            everything = np.full(len(self.dataset.catalog), TRAIN)
+            catalog, roles = self.dataset.catalog, positions(everything)
+            tuning_roles = positions(with_validation(everything, catalog.groups, catalog.labels, "final"))
+        else:
+            roles = tuning_roles = self.folds.roles(fold)
+        tuned = self._tune(fold, tuning_roles, scratch) if self.settings.tune.trials else {}
+        trained = self._train(self.model.changed(tuned), roles, fold, scratch / digest(tuned), on_epoch)
+        seconds = time.perf_counter() - started
+
+        with self.results.publishing(self.entry, fold) as folder:
+            SavedModel.of(trained.model, trained.data, self.dataset).write(folder, trained.recognizer)
+            if trained.curve:
+                write_text(folder / CURVE, as_csv(pd.DataFrame(trained.curve).astype({"epoch": int}).round(6)))
+            if fold != "final":
+                self._write_scores(folder, fold, trained, tuned, seconds)
+
+    def _train(self, model: Model, roles: Roles, fold: Fold, scratch: Path, on_epoch: OnEpoch) -> Trained:
+        # Nothing but these two numbers seeds a fit, so a fold run alone equals that fold run in sequence.
+        seed = int(digest(self.settings.seed, fold)[:7], 16)
+        budget = Budget(**self.settings.trainer.model_dump(exclude={"batch_size", "strategy"}))
+        data = self.datamodule(model, roles, seed)
+        recognizer = model.build(len(data.classes), replace(budget, first_gpu=self.first_gpu), seed)
+        scratch.mkdir(exist_ok=True)
+        return Trained(model, data, recognizer, recognizer.fit(data, scratch, on_epoch))
+
+    def _tune(self, fold: Fold, roles: Roles, scratch: Path) -> dict[str, Any]:
+        unseen = {**roles, "test": roles["test"][:0]}
+
+        def validate(changes: dict[str, Any], on_epoch: OnEpoch) -> tuple[np.ndarray, np.ndarray]:
+            trained = self._train(self.model.changed(changes), unseen, fold, scratch / digest(changes), on_epoch)
+            return trained.recognizer.predict_proba(trained.data.inputs("val")), trained.data.targets("val")
+
+        # Not named by the trial count, so that asking for more trials continues the study.
+        open_ended = self.entry.model_copy(
+            update={"config": self.entry.config | {"tune": self.entry.config["tune"]["search"]}}
+        )
+        name = open_ended.name(fold)
+        with self.results.lock(name):
+            study = self.results.root / "studies" / f"{name}.db"
+            search, trials = self.settings.model["search"], self.settings.tune.trials
+            return tune(study, search, trials, digest(self.settings.seed, fold), len(roles["val"]), validate)
+
+    def _write_scores(self, folder: Path, fold: int, trained: Trained, tuned: dict[str, Any], seconds: float) -> None:
+        catalog, data = self.dataset.catalog, trained.data
+        for role, file in (("test", PREDICTIONS), ("val", "validation.csv")):
+            if len(data.roles[role]):
+                probabilities = np.zeros((len(data.roles[role]), len(catalog.classes)))
+                known = [catalog.classes.index(label) for label in data.classes]
+                probabilities[:, known] = trained.recognizer.predict_proba(data.inputs(role))
+                samples = [catalog.samples[i] for i in data.roles[role]]
+                write_text(folder / file, as_csv(tabulate(samples, fold, catalog.classes, probabilities)))
+        record = Record(
+            entry=self.entry,
+            fold=fold,
+            tested=len(data.roles["test"]),
+            majority=majority([catalog.labels[i] for i in data.roles["train"]]),
+            inputs=[list(view.input_shape) for view in trained.model.views],
+            parameters=trained.recognizer.parameter_count(),
+            epochs=len(trained.curve) or None,
+            tuned=tuned,
+            train_seconds=round(seconds, 2),
+            environment=describe_machine() | trained.recognizer.arithmetic(),
+        )
+        write_text(folder / RECORD, record.text())
+
+
+def majority(labels: Sequence[str]) -> str:
+    return Counter(sorted(labels)).most_common(1)[0][0]

@@ -1,0 +1,116 @@
+"""Hand jobs to a Hydra launcher: joblib on this machine, or submitit on Slurm."""
+
+import logging
+import multiprocessing
+import pickle
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import cycle
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+from hydra._internal.callbacks import Callbacks
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from actionbench.bench.config.sweep import Composer, literal, make_importable
+from actionbench.bench.console import take_over_output
+from actionbench.bench.results.records import Failure
+from actionbench.bench.running.job import Job
+from actionbench.bench.running.machine import available_cores
+from actionbench.bench.running.worker import fail, work
+
+log = logging.getLogger(__name__)
+
+
+def launch(composer: Composer, jobs: Sequence[Job]) -> list[Failure]:
+    own = [
+        override for override in jobs[0].settings.overrides if override.lstrip("+~").startswith(("hydra", "experiment"))
+    ]
+    logs = jobs[0].settings.results_dir / ".work" / "launcher"
+    config = composer.compose([f"hydra.sweep.dir={literal(str(logs))}", "hydra.sweep.subdir=.", *own])
+    launcher = config.hydra.runtime.choices["hydra/launcher"]
+    if launcher == "basic":
+        return work(jobs, available_cores())
+
+    for job in jobs:
+        for fold in job.missing():
+            job.results.forget_failure(job.entry, fold)
+    log.info("Launching %d jobs with %s.", len(jobs), launcher)
+    if _submit(composer, config, jobs):
+        # One job that is killed, say for its memory, takes down the launcher and all the others with it.
+        for job in jobs:
+            if _unaccounted(job) and (error := _submit(composer, config, [job])):
+                for fold in _unaccounted(job):
+                    fail(job, fold, error)
+    lost = RuntimeError("The job ended without a result.")
+    return [job.results.failure(job.entry, f) or fail(job, f, lost) for job in jobs for f in job.missing()]
+
+
+def _unaccounted(job: Job) -> list:
+    return [fold for fold in job.missing() if not job.results.failure(job.entry, fold)]
+
+
+def _submit(composer: Composer, config: DictConfig, jobs: Sequence[Job]) -> BaseException | None:
+    """Returns the launcher's own error, if it has one."""
+    settings, cores = config.hydra.launcher, available_cores()
+    if "n_jobs" in settings:
+        side_by_side = min(len(jobs), settings.n_jobs if settings.n_jobs > 0 else max(1, cores + 1 + settings.n_jobs))
+    else:
+        side_by_side = len(jobs) if "Local" in settings._target_ else None
+    with tempfile.TemporaryDirectory() as slots:
+        task = _Task(composer.code_dirs, pickle.dumps(jobs), cores, side_by_side, Path(slots))
+        context = HydraContext(composer.loader, Callbacks(config))
+        launcher = Plugins.instance().instantiate_launcher(context, task, config)
+        try:
+            for finished in launcher.launch([[] for _ in jobs], initial_job_idx=0):
+                finished.return_value  # noqa: B018 (Raises what the task raised.)
+        except Exception as error:
+            return error
+    return None
+
+
+@dataclass(frozen=True)
+class _Task:
+    code_dirs: list[str]
+    pickled_jobs: bytes  # Unpickled only once the user's code can be imported.
+    cores: int
+    side_by_side: int | None  # None where a scheduler gives each job its own resources.
+    slots: Path
+
+    def __call__(self, _: DictConfig) -> None:
+        make_importable(self.code_dirs)
+        take_over_output()
+        # joblib's own start method cannot start DDP's processes.
+        multiprocessing.set_start_method("spawn", force=True)
+        job = pickle.loads(self.pickled_jobs)[HydraConfig.get().job.num]
+        if self.side_by_side is None:
+            work([job], available_cores())
+            return
+        with claim_slot(self.slots, self.side_by_side) as slot:
+            gpu = first_gpu(slot, job.settings.trainer.devices, torch.cuda.device_count())
+            work([replace(job, first_gpu=gpu)], max(1, self.cores // self.side_by_side))
+
+
+@contextmanager
+def claim_slot(folder: Path, count: int) -> Iterator[int]:
+    """A number below `count` that no other running job holds."""
+    for slot in cycle(range(count)):
+        lock = FileLock(folder / f"{slot}.lock")
+        with suppress(Timeout):
+            lock.acquire(timeout=0.05)
+        if lock.is_locked:
+            try:
+                yield slot
+            finally:
+                lock.release()
+            return
+
+
+def first_gpu(slot: int, devices: int, gpus: int) -> int:
+    return slot % max(1, gpus // devices) * devices

@@ -1,0 +1,49 @@
+"""Set this process up for fast training, and describe what it runs on."""
+
+import ctypes
+import os
+import platform
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import cv2
+import joblib
+import torch
+from threadpoolctl import threadpool_limits
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+PACKAGES = ("actionbench", "torch", "pytorch-lightning", "scikit-learn", "numpy", "av")
+# Read before a job changes it. It honours OMP_NUM_THREADS.
+DEFAULT_THREADS = torch.get_num_threads()
+
+
+def available_cores() -> int:
+    return int(os.environ.get("SLURM_CPUS_PER_TASK") or min(DEFAULT_THREADS, joblib.cpu_count()))
+
+
+def set_up_process(threads: int) -> None:
+    torch.set_num_threads(threads)
+    threadpool_limits(threads)
+    cv2.setNumThreads(1)  # Clips run side by side instead.
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+        # Otherwise each large tensor goes back to the kernel, and is faulted in again on the next step.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 2**30)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def describe_machine() -> dict[str, str]:
+    return _software_and_processor() | {"threads": str(torch.get_num_threads())}
+
+
+@cache
+def _software_and_processor() -> dict[str, str]:
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    versions = {name: version(name) for name in PACKAGES}
+    return {"python": platform.python_version(), **versions, "processor": processor}

@@ -1,0 +1,52 @@
+"""A whole sweep: plan it, run what is missing, and rebuild the leaderboard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from actionbench.bench.config.sweep import Composer
+from actionbench.bench.console import log, take_over_output
+from actionbench.bench.report.frames import leaderboard_frame
+from actionbench.bench.report.leaderboard import rebuild
+from actionbench.bench.results.records import Failure
+from actionbench.bench.results.standings import Table
+from actionbench.bench.running.launch import launch
+from actionbench.bench.running.plan import plan
+from actionbench.bench.running.tracking import make_tracker
+from actionbench.datamodules.errors import bullets
+
+
+class SweepError(RuntimeError):
+    """Some fits failed. The others' records and the leaderboard were written."""
+
+
+@dataclass(frozen=True)
+class Study:
+    results_dir: Path
+    tables: list[Table]
+    failures: list[Failure]
+
+    def raise_failures(self) -> None:
+        if self.failures:
+            causes = [f"{failure.entry.title}, fold {failure.fold}: {failure.cause}" for failure in self.failures]
+            raise SweepError(
+                f"{len(causes)} of the fits failed:{bullets(causes, most=None)}\n"
+                f"Their tracebacks are in {self.results_dir / 'failures'}. A rerun does only what is missing."
+            )
+
+
+def run_study(arguments: Sequence[str], config_dir: Path | None = None) -> Study:
+    take_over_output()
+    composer = Composer(config_dir)
+    jobs = plan(composer, arguments)
+    missing = [job.missing() for job in jobs]
+    if done := sum(len(job.wanted) for job in jobs) - sum(map(len, missing)):
+        log.info("%d of %d fits are done already.", done, sum(len(job.wanted) for job in jobs))
+    pending = [job for job, folds in zip(jobs, missing, strict=True) if folds]
+    failures = launch(composer, pending) if pending else []
+
+    settings = jobs[0].settings
+    tables = rebuild(settings.results_dir)
+    if pending and tables:
+        make_tracker(settings).leaderboard(settings.results_dir, leaderboard_frame(tables))
+    return Study(settings.results_dir, tables, failures)

@@ -1,0 +1,29 @@
+"""Where a sweep reports to, besides its records."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+from hydra.utils import instantiate
+
+from actionbench.baselines.recognizer import OnEpoch
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.results.folder import ResultsFolder
+from actionbench.bench.results.records import Entry, Fold
+
+
+class Tracker:
+    """Reports nowhere. Loggers subclass it."""
+
+    @contextmanager
+    def fit(self, results: ResultsFolder, entry: Entry, fold: Fold) -> Iterator[OnEpoch]:
+        """Surrounds one fit. When the body ends without an error, its record exists."""
+        yield lambda epoch: None
+
+    def leaderboard(self, results_dir: Path, table: pd.DataFrame) -> None:
+        """Called once, after a sweep that did some work."""
+
+
+def make_tracker(settings: Settings) -> Tracker:
+    return instantiate(settings.logger)

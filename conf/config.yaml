@@ -1,0 +1,57 @@
+defaults:
+  - _self_
+  - dataset: court
+  - model: cnn3d_lstm
+  - protocol: kfold
+  - logger: none
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+ablation: none  # A name from the model's `ablations`, or all.
+fold: all  # A fold's number, or final to train one model on all the data.
+seed: 0  # Moves the training, not the folds.
+
+data_dir: data
+results_dir: runs
+cache_dir: null  # The user's cache folder.
+cache_views: true
+threads: auto
+
+dataset:
+  name: ${hydra.runtime.choices.dataset}
+  root: null  # The manifest's folder if there is one, else <data_dir>/<name>.
+  classes: null  # A list of labels to keep.
+  mirror: true  # Turn this off where left and right are different classes.
+  skip_broken: false
+  merge_duplicates: true
+  decoder: pyav
+
+model:
+  name: ${hydra.runtime.choices.model}
+
+protocol:
+  name: ${hydra.runtime.choices.protocol}
+  seed: 0
+  folds_file: null
+
+video:
+  frames: 16
+  size: 64
+
+trainer:
+  max_epochs: 40
+  batch_size: 16
+  precision: auto
+  accelerator: auto
+  devices: 1
+  strategy: auto
+
+tune:
+  trials: 0
+
+hydra:
+  output_subdir: null
+  job:
+    name: actionbench
+    chdir: false

@@ -1,0 +1,8 @@
+_target_: actionbench.datamodules.video.datasets.clips.list_samples
+manifest: null
+group_pattern: null
+credit: github.com/jennycs0830/basketball_action_dataset
+about: |
+  Crops of single basketball players, with no known groups.
+  Get them from https://github.com/jennycs0830/basketball_action_dataset
+  Layout: <root>/<class>/<class>_<n>.mp4

@@ -1,0 +1,6 @@
+_target_: actionbench.datamodules.video.datasets.spacejam.list_samples
+credit: SpaceJam, by Simone Francia (MIT)
+about: |
+  SpaceJam's basketball actions, grouped by original clip.
+  Get them from https://github.com/simonefrancia/SpaceJam
+  Layout: <root>/examples/<key>.mp4 and <root>/annotation_dict.json

@@ -1,0 +1,10 @@
+defaults:
+  - shared/motion_net@_here_
+  - _self_
+
+about: A small 3D CNN on frame differences.
+views:
+  differences:
+    _target_: actionbench.datamodules.video.views.FrameDifferences
+    frames: ${video.frames}
+    size: ${video.size}

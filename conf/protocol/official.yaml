@@ -1,0 +1,1 @@
+_target_: actionbench.bench.splits.protocols.official

@@ -1,0 +1,3 @@
+_target_: actionbench.bench.splits.protocols.shuffled_kfold
+folds: 5
+repeats: 1

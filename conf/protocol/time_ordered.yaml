@@ -1,0 +1,2 @@
+_target_: actionbench.bench.splits.protocols.time_ordered
+folds: 5

@@ -1,0 +1,1 @@
+"""Turn files into batches. Knows no model, and is handed its folds."""

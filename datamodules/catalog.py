@@ -1,0 +1,102 @@
+"""A dataset as a table of samples. Splitters see this and never the pixels."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from natsort import natsorted
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from actionbench.datamodules.digests import digest, file_digests
+from actionbench.datamodules.errors import InputError, bullets
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file, or its seconds from `start` up to but not including `end`."""
+
+    path: Path
+    start: float | None = None
+    end: float | None = None
+    content: str = ""  # The file's digest. A simulator sets its own.
+
+    @property
+    def key(self) -> str:
+        return digest(self.content, self.start or None, self.end)
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    id: str
+    label: str
+    sources: Mapping[str, Source]  # By modality.
+    group: str = ""
+    split: str = ""  # train, val or test, where the dataset has an official split.
+    is_copy: bool = False  # A ready-made augmentation: it trains, and is never scored.
+
+
+class Catalog:
+    """Samples in the order of their ids, so that the order of a listing changes no result."""
+
+    def __init__(self, samples: Iterable[Sample]) -> None:
+        self.listed = list(samples)
+        self.samples = sorted(self.listed, key=lambda sample: sample.id)
+        self.ids = [sample.id for sample in self.samples]
+        self.labels = [sample.label for sample in self.samples]
+        self.groups = [sample.group for sample in self.samples]
+        if repeated := [name for name, count in Counter(self.ids).items() if count > 1]:
+            raise InputError(f"These sample ids occur more than once:{bullets(repeated)}")
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return natsorted(sorted(set(self.labels)))
+
+    @cached_property
+    def modalities(self) -> set[str]:
+        return set.intersection(*(set(sample.sources) for sample in self.samples))
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.ids, self.labels, self.groups)
+
+    def sources(self, modality: str) -> list[Source]:
+        return [sample.sources[modality] for sample in self.samples]
+
+    def content_digest(self, modality: str) -> str:
+        return digest([source.key for source in self.sources(modality)])
+
+    def hashed(self, cache_dir: Path) -> "Catalog":
+        """The same samples, with every source's content digest filled in."""
+        sources = [source for sample in self.listed for source in sample.sources.values()]
+        paths = sorted({source.path for source in sources if not source.content})
+        if not paths:
+            return self
+        memo = cache_dir / "digests" / f"{digest(str(paths[0].parent), str(paths[-1].parent))}.json"
+        contents = file_digests(paths, memo)
+
+        def known(source: Source) -> Source:
+            return replace(source, content=source.content or contents[source.path])
+
+        return Catalog(
+            replace(sample, sources={modality: known(source) for modality, source in sample.sources.items()})
+            for sample in self.listed
+        )
+
+    def joined(self, pairs: Sequence[tuple[int, int]]) -> "Catalog":
+        """The same samples, with the groups of each pair of positions merged under their first name."""
+        if not pairs:
+            return self
+        names, codes = np.unique(np.array(self.groups, dtype=object), return_inverse=True)
+        first, second = codes[np.array(pairs)].T
+        links = coo_array((np.ones(len(pairs)), (first, second)), shape=(len(names), len(names)))
+        component = connected_components(links, directed=False)[1]
+        leader = np.unique(component, return_index=True)[1]
+        merged = dict(zip(names, names[leader[component]], strict=True))
+        return Catalog(replace(sample, group=merged[sample.group]) for sample in self.listed)

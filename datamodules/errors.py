@@ -1,0 +1,37 @@
+"""The error that a user can fix, and the pieces its messages share."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
+
+
+class InputError(Exception):
+    """A mistake in the user's files or settings. The command line shows it without a traceback."""
+
+
+class LayoutError(InputError):
+    """A folder is not laid out as expected. The dataset's own description completes the message."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """Name the nearest choice, or list them when none is near."""
+    known = sorted(choices)
+    if near := get_close_matches(word, known, n=1):
+        return f"Did you mean {near[0]}?"
+    return f"Choose from: {', '.join(known[:30])}{', ...' if len(known) > 30 else '.'}"
+
+
+def bullets(lines: Sequence[str], most: int | None = 20) -> str:
+    shown = [f"\n  - {line}" for line in lines[:most]]
+    rest = len(lines) - len(shown)
+    return "".join(shown) + (f"\n  ... and {rest} more" if rest else "")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs the {extra} extra ({error}). In actionbench's folder, run: pip install '.[{extra}]'"
+        ) from error

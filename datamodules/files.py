@@ -1,0 +1,59 @@
+"""Find files, and write them so that a crash never leaves half of one."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from natsort import natsorted
+
+from actionbench.datamodules.errors import InputError
+
+# Folders that archivers and file servers add, with look-alike files inside.
+LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
+
+
+def is_visible(name: str) -> bool:
+    return not name.startswith(".") and name not in LITTER
+
+
+def find_files(root: Path, suffixes: Collection[str]) -> list[Path]:
+    """Every visible file below `root` with one of the suffixes, in natural order, following links."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}")
+
+    found = []
+    for parent, folders, names in os.walk(root, followlinks=True, onerror=refuse):
+        here = Path(parent)
+        folders[:] = [name for name in folders if is_visible(name) and not _loops(here / name)]
+        found += [here / name for name in names if is_visible(name) and Path(name).suffix.lower() in suffixes]
+    return natsorted(found, key=lambda path: (*path.parts, str(path)))
+
+
+def _loops(folder: Path) -> bool:
+    return folder.is_symlink() and any(folder.resolve() == above.resolve() for above in folder.parents)
+
+
+def sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a draft path that replaces `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}.draft")
+    try:
+        yield draft
+        sync(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

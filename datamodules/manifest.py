@@ -1,0 +1,136 @@
+"""Turn a manifest, or `path label` lists, into samples."""
+
+import logging
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from actionbench.datamodules.catalog import Sample, Source
+from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.tables import NoHeaderError, Row, read_lines, read_table
+
+log = logging.getLogger(__name__)
+
+SPLITS = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "dev": "val",
+    "test": "test",
+    "testing": "test",
+}
+# A path with a suffix, then one label. MMAction2 and SlowFast separate them with a space.
+LIST_LINE = re.compile(r'"?(?P<path>.+\.[A-Za-z]\w{1,4}|.+\.3gp)"?(?:\s*[,;\t]\s*|\s+)"?(?P<label>[^,;\t"]+)"?')
+
+
+def split_named_in(name: str) -> str:
+    """The split in a name such as `k400_val_list.txt`, `trainlist01.txt` or `videos_train`, if it has one."""
+    words = re.findall("[a-z]+", name.casefold().replace("list", " "))
+    named = {SPLITS[word] for word in words if word in SPLITS}
+    return named.pop() if len(named) == 1 else ""
+
+
+def read_manifests(files: Sequence[Path], folders: Sequence[Path], modality: str) -> list[Sample]:
+    """Read the files as one dataset. A relative path is tried in `folders`, then beside its manifest."""
+    entries = []
+    for file in files:
+        split = split_named_in(file.stem) if len(files) > 1 else ""
+        bases = [*_split_folders(folders[0], split), *folders, file.parent]
+        rows, separator = _read_rows(file)
+        entries += [(row, _sample(row, bases, modality, split, separator)) for row in rows]
+    for column in ("label", "group"):
+        refuse_lookalikes(column, ((row[column], f"{row.file}, line {row.line}") for row, _ in entries))
+    for column in ("group", "split"):
+        blank = [row for row, sample in entries if not getattr(sample, column)]
+        if 0 < len(blank) < len(entries):
+            raise blank[0].error(f"the {column} is missing, while other rows have one.")
+    return _without_repeats(entries, modality)
+
+
+def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]]) -> None:
+    """Refuse names, each given with its place, that differ only in case or spacing."""
+    seen: dict[str, tuple[str, str]] = {}
+    for name, place in spellings:
+        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        other, other_place = seen.setdefault(plain, (name, place))
+        if other != name:
+            raise InputError(f"{place}: the {what} {name!r} looks like {other!r} ({other_place}). Spell them alike.")
+
+
+def _read_rows(file: Path) -> tuple[list[Row], str]:
+    try:
+        table = read_table(file, ["path", "label"], ["id", "group", "split", "start", "end"])
+    except NoHeaderError:
+        lines = [(number, line.strip()) for number, line in enumerate(read_lines(file), 1)]
+        parsed = [(n, LIST_LINE.fullmatch(line)) for n, line in lines if line and not line.startswith("#")]
+        if not any(match for _, match in parsed):
+            raise
+        return [_list_row(file, number, match) for number, match in parsed], " "
+    return table.rows, table.separator
+
+
+def _list_row(file: Path, line: int, match: re.Match[str] | None) -> Row:
+    row = Row(file, line, match.groupdict() if match else {})
+    if not match or re.fullmatch(r"\d+(\s+\d+)+", row["label"]):
+        raise row.error("expected a file's path and one label, or a header line that names path and label.")
+    return row
+
+
+def _split_folders(root: Path, split: str) -> list[Path]:
+    """MMAction2 lists are often relative to one folder per split."""
+    return [path for path in sorted(root.iterdir()) if split and split_named_in(path.name) == split]
+
+
+def _sample(row: Row, bases: Sequence[Path], modality: str, split: str, separator: str) -> Sample:
+    typed = PurePosixPath(row["path"].replace("\\", "/"))
+    candidates = [(base, Path(os.path.normpath(base / typed))) for base in bases]
+    root = next((base for base in bases if not split or split_named_in(base.name) != split), bases[0])
+    base, path = next((found for found in candidates if found[1].is_file()), (root, root / typed))
+    name = next((path.relative_to(top) for top in (root, base) if path.is_relative_to(top)), typed).as_posix()
+
+    start, end = (_seconds(row, column, separator) for column in ("start", "end"))
+    if end is not None and end <= (start or 0):
+        raise row.error(f"the end ({row['end']}) is not after the start ({row['start'] or 0}).")
+    if row["split"] and row["split"].casefold() not in SPLITS:
+        raise row.error(f"the split {row['split']!r} is not train, val or test.")
+    if start or end:
+        name += f"@{start or 0:.10g}-{f'{end:.10g}' if end else 'end'}"
+    return Sample(
+        id=row["id"] or name,
+        label=row["label"],
+        sources={modality: Source(path, start or None, end)},
+        group=row["group"],
+        split=SPLITS.get(row["split"].casefold(), split),
+    )
+
+
+def _seconds(row: Row, column: str, separator: str) -> float | None:
+    text = row[column]
+    if not text:
+        return None
+    grouping = r"\." if separator == ";" and "," in row["start"] + row["end"] else ","
+    if re.fullmatch(rf"[1-9]\d{{0,2}}{grouping}\d{{3}}", text) and (grouping, separator) != (",", ";"):
+        raise row.error(f"the {column} {text!r} may be thousands or a fraction. Write it like 1234 or 1.2340.")
+    if not re.fullmatch(r"(\d+:)?(\d+:)?(\d+([.,]\d*)?|[.,]\d+)", text):
+        raise row.error(f"the {column} {text!r} is not a time. Write seconds (75.5) or a clock time (1:15.5).")
+    parts = text.replace(",", ".").split(":")
+    return round(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))), 6)
+
+
+def _without_repeats(entries: list[tuple[Row, Sample]], modality: str) -> list[Sample]:
+    first_by_source: dict[Source, tuple[Row, Sample]] = {}
+    first_by_id: dict[str, Row] = {}
+    for row, sample in entries:
+        first_row, first = first_by_source.setdefault(sample.sources[modality], (row, sample))
+        if first is not sample:
+            place = f"{row['path']} is also on line {first_row.line} of {first_row.file.name}"
+            if differs := [c for c in ("label", "group", "split") if getattr(first, c) != getattr(sample, c)]:
+                raise row.error(f"{place}, with another {differs[0]}.")
+            log.warning("%s", row.error(f"{place}. It counts once."))
+        elif (other := first_by_id.setdefault(sample.id, row)) is not row:
+            raise row.error(f"the id {sample.id!r} is also on line {other.line}.")
+    return [sample for _, sample in first_by_source.values()]

@@ -1,0 +1,138 @@
+"""The one LightningDataModule behind every dataset."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from natsort import natsorted
+from torch.utils.data import DataLoader, Dataset, Sampler
+
+from actionbench.datamodules.cache import Rows, ViewCache, refuse_broken
+from actionbench.datamodules.catalog import Catalog
+from actionbench.datamodules.view import Reader, View
+
+
+class ActionDataModule(pl.LightningDataModule):
+    """Serves one fold. A batch is one tensor per view, then the class indices.
+
+    Loaders yield the stored arrays, and the trainer's transfer hook prepares or augments them on the device.
+    `classes` holds the training side's labels, so a test sample of another class has the index -1.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        views: Sequence[View],
+        readers: Mapping[str, Reader],
+        cache: ViewCache,
+        roles: Mapping[str, np.ndarray],
+        batch_size: int = 16,
+        mirror: bool = True,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        self.catalog, self.views, self.readers, self.cache, self.roles = catalog, views, readers, cache, roles
+        self.batch_size, self.mirror, self.seed = batch_size, mirror, seed
+        self.classes = natsorted(sorted({catalog.labels[i] for i in (*roles["train"], *roles["val"])}))
+        index = {label: i for i, label in enumerate(self.classes)}
+        self._targets = torch.tensor([index.get(label, -1) for label in catalog.labels])
+        self._rows: list[Rows] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A spawned process maps the cache itself.
+        return {**vars(self), "_rows": []}
+
+    def prepare_data(self) -> None:
+        if self._rows:
+            return
+        for modality in {view.modality for view in self.views}:
+            views = [view for view in self.views if view.modality == modality]
+            refuse_broken(self.cache.fill(self.readers[modality], views, self.catalog.sources(modality)))
+
+    def setup(self, stage: str = "") -> None:
+        self._rows = self._rows or [
+            self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
+            for view in self.views
+        ]
+
+    def train_dataloader(self) -> DataLoader:
+        share = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+        return self._loader(_Shuffled(self.roles["train"], self.batch_size, self.seed, *share))
+
+    def val_dataloader(self) -> DataLoader:
+        return self._loader(self._in_order("val"))
+
+    def test_dataloader(self) -> DataLoader:
+        return self._loader(self._in_order("test"))
+
+    def predict_dataloader(self) -> DataLoader:
+        return self.test_dataloader()
+
+    def on_after_batch_transfer(self, batch: Sequence[torch.Tensor], dataloader_idx: int) -> list[torch.Tensor]:
+        *stored, targets = batch
+        if not (self.trainer and self.trainer.training):
+            return [*self._prepare(stored), targets]
+        seed = int(torch.randint(2**62, ()))
+        inputs = [
+            view.augment(array, torch.Generator().manual_seed(seed), self.mirror)
+            for view, array in zip(self.views, stored, strict=True)
+        ]
+        return [*inputs, targets]
+
+    def inputs(self, role: str) -> Iterator[list[torch.Tensor]]:
+        """The role's samples in order, prepared for evaluation and without their labels."""
+        return (self._prepare(self.fetch(positions)[:-1]) for positions in self._in_order(role))
+
+    def targets(self, role: str) -> np.ndarray:
+        return self._targets.numpy()[self.roles[role]]
+
+    def fetch(self, positions: np.ndarray) -> list[torch.Tensor]:
+        if not self._rows:
+            self.prepare_data()
+            self.setup()
+        return [*(torch.from_numpy(rows(positions)) for rows in self._rows), self._targets[positions]]
+
+    def _prepare(self, stored: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        return [view.prepare(array) for view, array in zip(self.views, stored, strict=True)]
+
+    def _in_order(self, role: str) -> list[np.ndarray]:
+        positions = self.roles[role]
+        return [positions[start : start + self.batch_size] for start in range(0, len(positions), self.batch_size)]
+
+    def _loader(self, batches: Sampler | list[np.ndarray]) -> DataLoader:
+        # A batch is one read of a mapped array, so worker processes would only add copying.
+        return DataLoader(_Batches(self), sampler=batches, batch_size=None, generator=torch.Generator())
+
+
+class _Batches(Dataset):
+    def __init__(self, data: ActionDataModule) -> None:
+        self.data = data
+
+    def __getitem__(self, positions: np.ndarray) -> list[torch.Tensor]:
+        return self.data.fetch(positions)
+
+
+class _Shuffled(Sampler):
+    """Batches of near-equal size, since a last batch of one breaks batch norm.
+
+    The order depends only on seed and epoch. Processes share each batch between them.
+    """
+
+    def __init__(self, positions: np.ndarray, batch_size: int, seed: int, rank: int, processes: int) -> None:
+        self.positions, self.seed, self.rank, self.processes = positions, seed, rank, processes
+        smallest = min(batch_size, 2) * processes
+        self.count = max(1, min(-(-len(positions) // (batch_size * processes)), len(positions) // smallest))
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        order = np.random.default_rng([self.seed, self.epoch]).permutation(self.positions)
+        for batch in np.array_split(order, self.count):
+            yield batch[self.rank :: self.processes]

@@ -1,0 +1,122 @@
+"""Read tables the way people save them: any common separator, a title above the header, blank rows."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from actionbench.datamodules.errors import InputError
+
+log = logging.getLogger(__name__)
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_LINES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    file: Path
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.file}, line {self.line}: {cause}")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    separator: str
+    rows: list[Row]
+
+
+class NoHeaderError(InputError):
+    """No line names the required columns."""
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if "\0" in text:
+        raise InputError(f"{path}: not a plain text file. Save it as CSV in UTF-8.")
+    return list(io.StringIO(text, newline=None))
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] | None = None) -> Table:
+    """Read every cell as text. Columns outside `optional`, if that is given, are reported as unused."""
+    lines = read_lines(path)
+    known = [*required, *(optional or [])]
+    start, separator, columns = _find_header(path, lines, required, known)
+    header = Row(path, start + 1, {})
+    if twice := [name for name in columns if columns.count(name) > 1 and name and (name in known or not optional)]:
+        raise header.error(f"the column {twice[0]} occurs twice.")
+    if optional is not None:
+        _report_unused(header, columns, known)
+
+    rows = []
+    for line, cells in _split(path, lines, start + 1, separator):
+        row = Row(path, line, dict(zip(columns, cells, strict=False)))
+        if any(cells[max(i for i, name in enumerate(columns) if name) + 1 :]):
+            raise row.error(f"more cells than the header has. Put quotes around text that holds {separator!r}.")
+        if not any(cells) or all(_plain(row[name]) == name for name in required):
+            continue
+        if empty := [name for name in required if not row[name]]:
+            raise row.error(f"the {empty[0]} is missing.")
+        rows.append(row)
+    if not rows:
+        raise header.error("no rows follow the header.")
+    return Table(columns, separator, rows)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip("# ").casefold())
+
+
+def _split(path: Path, lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            if any(separator in cell and "\n" in cell for cell in cells):
+                raise csv.Error("a quote opens and swallows the lines below")
+            yield line, [cell.strip() for cell in cells]
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise Row(path, line, {}).error(f"{error}.") from error
+
+
+def _find_header(
+    path: Path, lines: list[str], required: Sequence[str], known: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            columns = [_plain(cell) if _plain(cell) in known else cell.strip() for cell in cells]
+            if set(required) <= set(columns):
+                return number, separator, columns
+    first = next((line.strip() for line in lines if line.strip()), "")
+    found = f"The first line is {first[:80]!r}." if first else "The file is empty."
+    raise NoHeaderError(f"{path}: no header line names the columns {', '.join(required)}. {found}")
+
+
+def _report_unused(header: Row, columns: list[str], known: list[str]) -> None:
+    absent = [name for name in known if name not in columns]
+    unused = [name for name in columns if name and name not in known]
+    for name in unused:
+        # Ignoring "groups" or "start (s)" would silently change the result.
+        first_word = re.split(r"[\W_]", _plain(name))[0]
+        if meant := get_close_matches(first_word, absent, n=1, cutoff=0.8):
+            raise header.error(f"the column {name!r} looks like {meant[0]}. Name it that, or something unlike it.")
+    if unused:
+        log.warning("%s: ignoring the columns %s. Known columns: %s.", header.file, unused, ", ".join(known))

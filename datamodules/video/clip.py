@@ -1,0 +1,53 @@
+"""What video views are computed from."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from actionbench.datamodules.view import View
+
+# Frames are shrunk to this short edge as they are decoded, unless a view asks for more.
+WORKING_EDGE = 256
+
+
+@dataclass(frozen=True)
+class Clip:
+    frames: np.ndarray  # uint8 RGB (T, H, W, 3), evenly spaced in time. A short clip repeats frames.
+    times: np.ndarray  # Each frame's own time in seconds, so repeats share one.
+    duration: float
+
+
+@dataclass(frozen=True)
+class VideoView(View):
+    """Subclass it as a frozen dataclass, and give it `compute(clip)`."""
+
+    modality: ClassVar[str] = "video"
+
+    frames: int = 16
+    size: int = 64
+
+    def __post_init__(self) -> None:
+        for name, low, high in (("frames", 1, 1024), ("size", 8, 2048)):
+            value = getattr(self, name)
+            if not isinstance(value, int) or not low <= value <= high:
+                raise ValueError(f"{name} is a whole number from {low} to {high}, not {value!r}")
+
+    @property
+    def sampled_frames(self) -> int:
+        """A quarter more than the model sees, so that training can shift and stretch time."""
+        return self.frames + self.frames // 4
+
+    @property
+    def stored_size(self) -> int:
+        """An eighth more than the model sees, so that training crops stay sharp."""
+        return self.size + self.size // 8
+
+    @property
+    def short_edge(self) -> int:
+        return max(WORKING_EDGE, self.stored_size)
+
+    def blank(self) -> Clip:
+        count = self.sampled_frames
+        frames = np.random.default_rng(0).integers(0, 256, (count, 48, 64, 3), dtype=np.uint8)
+        return Clip(frames, np.arange(count) / count, 1.0)

@@ -1,0 +1,1 @@
+"""One module per on-disk layout. Each only lists samples."""

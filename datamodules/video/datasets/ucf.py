@@ -1,0 +1,35 @@
+"""UCF101 (Soomro et al. 2012) and UCF11 (Liu et al. 2009). Group numbers restart in each class."""
+
+import re
+from pathlib import Path, PureWindowsPath
+
+from actionbench.datamodules.catalog import Sample
+from actionbench.datamodules.tables import read_lines
+from actionbench.datamodules.video.datasets import folders
+
+
+def class_and_group(path: Path) -> tuple[str, str] | None:
+    if match := re.fullmatch(r"v_(.+)_g(\d+)_c\d+", path.stem):
+        # One class is spelled HandstandPushups as a folder, and HandStandPushups in its files.
+        label = path.parent.name if path.parent.name.casefold() == match[1].casefold() else match[1]
+    elif match := re.fullmatch(r"v_(.+)_(\d+)_\d+(_xvid)?", path.stem):
+        label = (path.parent.parent if path.parent.name.startswith("v_") else path.parent).name
+    else:
+        return None
+    return label, f"{label}_g{int(match[2]):02}"
+
+
+def list_samples(root: Path, split: int = 1, splits_dir: Path | None = None) -> list[Sample]:
+    named = {path: class_and_group(path) for path in folders.find_videos(root)}
+    folders.refuse_misnamed([path for path, found in named.items() if not found])
+    sides = {
+        PureWindowsPath(line.split()[0]).stem: "train" if file.name.startswith("train") else "test"
+        for file in folders.find_split_files(root, splits_dir, ["ucfTrainTestlist"], f"list{split:02}.txt")
+        for line in read_lines(file)
+        if line.strip()
+    }
+    return [
+        folders.video_sample(root, path, *found, split=sides.get(path.stem, ""))
+        for path, found in named.items()
+        if found
+    ]

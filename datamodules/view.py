@@ -1,0 +1,75 @@
+"""What a model eats: a label-free function of one sample."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+
+from actionbench.datamodules.catalog import Source
+from actionbench.datamodules.digests import digest, source_digest
+from actionbench.datamodules.errors import InputError
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """Settings that, with their class's source, decide what is stored.
+
+    A field that does not, such as the strength of an augmentation, says so with `compare=False`.
+    """
+
+    @cached_property
+    def key(self) -> str:
+        settings = {field.name: repr(getattr(self, field.name)) for field in fields(self) if field.compare}
+        return digest(type(self).__qualname__, settings, source_digest([type(self).__module__]))
+
+
+@dataclass(frozen=True)
+class View(Keyed, ABC):
+    """`compute` runs once per sample and is cached. `prepare` and `augment` run on each batch."""
+
+    modality: ClassVar[str]
+
+    @abstractmethod
+    def blank(self) -> Any:
+        """A made-up recording that `compute` accepts."""
+
+    @abstractmethod
+    def compute(self, recording: Any) -> np.ndarray:
+        """One sample's array. Its shape and type are the same for every sample."""
+
+    def prepare(self, batch: torch.Tensor) -> torch.Tensor:
+        """Turn stored arrays into a model's input for evaluation."""
+        return batch.float()
+
+    def augment(self, batch: torch.Tensor, generator: torch.Generator, mirror: bool) -> torch.Tensor:
+        """Turn stored arrays into a model's input for training. All of a model's views get equal generators."""
+        return self.prepare(batch)
+
+    @cached_property
+    def example(self) -> np.ndarray:
+        return self.compute(self.blank())
+
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        return tuple(self.prepare(torch.tensor(self.example[None])).shape[1:])
+
+
+@dataclass(frozen=True)
+class Reader(Keyed, ABC):
+    """Opens the files of one modality."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> View:
+        """A tiny view that every sample gets, so that broken files show before training."""
+
+    @abstractmethod
+    def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:
+        """Read sources that share a file in one pass, giving each a recording per view or its own error.
+
+        A fault of the whole file is raised.
+        """

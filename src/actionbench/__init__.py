@@ -1,0 +1,1 @@
+"""Compare action recognizers under leak-free cross-validation."""
