@@ -35,14 +35,16 @@ def has_native_bf16(device: torch.device) -> bool:
 
 def choose(network: nn.Module, examples: Sequence[torch.Tensor], device: torch.device, precision: str) -> Arithmetic:
     """Try each option on one step: `.view` fails on channels-last tensors, and some operators lack bf16."""
-    fastest_first = {
-        "auto": [True, False] if has_native_bf16(device) else [False],
-        "bf16": [True],
-        "fp32": [False],
-    }
+    bf16_choices = [precision == "bf16"]
+    if precision == "auto" and has_native_bf16(device):
+        bf16_choices = [True, False]
+    if True in bf16_choices and device.type == "cpu" and _has_cramped_convolution(network, examples):
+        if precision == "bf16":
+            raise ValueError("bf16 gives wrong gradients on a CPU for an input this small. Use trainer.precision=auto.")
+        bf16_choices = [False]
     convolves = any(isinstance(module, nn.Conv2d | nn.Conv3d) for module in network.modules())
     layouts = [True, False] if convolves else [False]
-    options = [Arithmetic(bf16, layout) for bf16 in fastest_first[precision] for layout in layouts]
+    options = [Arithmetic(bf16, layout) for bf16 in bf16_choices for layout in layouts]
     for option in options[:-1]:
         trial = option.arrange_weights(copy.deepcopy(network).to(device))
         try:
@@ -53,3 +55,26 @@ def choose(network: nn.Module, examples: Sequence[torch.Tensor], device: torch.d
             continue
         return option
     return options[-1]
+
+
+def _has_cramped_convolution(network: nn.Module, examples: Sequence[torch.Tensor]) -> bool:
+    """Where a kernel overhangs its input, oneDNN's bf16 convolutions give wrong gradients and corrupt memory.
+
+    That is: fewer frames than the kernel spans, a side within half a kernel, or a stride that leaves one column.
+    """
+    cramped = []
+
+    def inspect(layer: nn.Conv3d, inputs: tuple[torch.Tensor], output: torch.Tensor) -> None:
+        sizes = inputs[0].shape[-len(layer.kernel_size) :]
+        spans = [(kernel - 1) * step + 1 for kernel, step in zip(layer.kernel_size, layer.dilation, strict=True)]
+        cramped.append(len(sizes) == 3 and sizes[0] < spans[0])
+        cramped.extend(size <= span // 2 for size, span in zip(sizes, spans, strict=True))
+        cramped.append(output.shape[-1] == 1 and layer.stride[-1] > 1)
+
+    trial = copy.deepcopy(network).eval()
+    for layer in trial.modules():
+        if isinstance(layer, nn.Conv1d | nn.Conv2d | nn.Conv3d):
+            layer.register_forward_hook(inspect)
+    with torch.no_grad():
+        trial(*examples)
+    return any(cramped)

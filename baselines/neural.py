@@ -1,7 +1,9 @@
 """Any `nn.Module` as a recognizer."""
 
+import logging
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -63,7 +65,8 @@ class NeuralRecognizer:
         self._arithmetic = arithmetic.choose(self.network.train(), self.examples, device, budget.precision)
         self._arithmetic.arrange_weights(self.network)
         training = Training(self.network, self.recipe, self._arithmetic, budget.max_epochs, self.seed)
-        keeper = _Keeper(scratch / "last.ckpt", on_epoch)
+        _quiet_lightning()
+        keeper = _Keeper(scratch / "last.ckpt", on_epoch, max(1, torch.get_num_threads() // budget.devices))
         # Plain DDP would run the whole sweep again in each child.
         spawning = DDPStrategy(start_method="spawn", find_unused_parameters=True)
         trainer = pl.Trainer(
@@ -74,7 +77,6 @@ class NeuralRecognizer:
             precision="bf16-mixed" if self._arithmetic.bf16 else "32-true",
             deterministic="warn" if device.type == "cuda" else None,
             max_epochs=budget.max_epochs,
-            gradient_clip_val=5.0,
             callbacks=[keeper],
             default_root_dir=scratch,
             limit_val_batches=1.0 if len(data.targets("val")) else 0,
@@ -115,16 +117,24 @@ class NeuralRecognizer:
 
 
 class _Keeper(Checkpoint):
-    """Saves after each epoch and reports it. Lightning calls a Checkpoint after the module's own hook."""
+    """Saves after each epoch and reports it. Lightning calls a Checkpoint after the module's own hook.
 
-    def __init__(self, path: Path, on_epoch: OnEpoch) -> None:
-        self.path = path
+    Unpickling it sets a spawned process up, before Lightning says or computes anything there.
+    """
+
+    def __init__(self, path: Path, on_epoch: OnEpoch, threads: int) -> None:
+        self.path, self.threads = path, threads
         self.on_epoch: OnEpoch | None = on_epoch
         self.reported = 0
 
     def __getstate__(self) -> dict[str, Any]:
         # Spawned processes cannot reach the listener, so it hears of their epochs afterwards.
         return {**vars(self), "on_epoch": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _quiet_lightning()
+        torch.set_num_threads(self.threads)
 
     def resumable(self) -> Path | None:
         try:
@@ -145,6 +155,12 @@ class _Keeper(Checkpoint):
             self.reported += 1
             if self.on_epoch:
                 self.on_epoch(epoch)
+
+
+def _quiet_lightning() -> None:
+    for library in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(library).setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module=r"(pytorch_lightning|lightning_fabric)\.")
 
 
 @contextmanager

@@ -51,7 +51,7 @@ class Training(pl.LightningModule):
             {"params": [p for p in weights if p.ndim > 1], "weight_decay": self.recipe.weight_decay},
             {"params": [p for p in weights if p.ndim <= 1], "weight_decay": 0},
         ]
-        return torch.optim.AdamW(groups, self.recipe.lr, foreach=True)
+        return torch.optim.AdamW(groups, self.recipe.lr, fused=all(p.is_floating_point() for p in weights))
 
     def on_train_epoch_start(self) -> None:
         entropy = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])

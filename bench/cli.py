@@ -4,10 +4,11 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
+from actionbench.bench import commands
+from actionbench.bench.console import take_over_output
 from actionbench.datamodules.errors import InputError
 
 EXAMPLES = """examples:
@@ -29,7 +30,6 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, about: str, overrides: bool = False) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
         if overrides:
-            sub.usage = None
             sub.epilog = "Settings follow as Hydra overrides, such as dataset=jhmdb dataset.root=DIR seed=0,1."
             sub.add_argument("--config-dir", type=Path, metavar="DIR", help="your own configs (default: conf)")
             sub.set_defaults(overrides=[])
@@ -81,9 +81,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if rest and ("overrides" not in arguments or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     arguments.overrides = rest
+    take_over_output()
     try:
-        commands = import_module("actionbench.bench.commands")
-        return commands.dispatch(arguments)
+        return getattr(commands, f"{arguments.command}_command")(arguments) or 0
     except (InputError, OSError) as error:
         if os.environ.get("ACTIONBENCH_TRACEBACK"):
             raise

@@ -1,16 +1,19 @@
-"""What each command does with its arguments. Each returns the exit status."""
+"""What each command does. One that can fail in part returns the exit status.
+
+Imports are local, so that only the commands that need torch wait for it.
+"""
 
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
-from actionbench.bench.console import take_over_output
+from actionbench.bench.console import log
+from actionbench.datamodules.errors import InputError, bullets
+
+if TYPE_CHECKING:
+    from actionbench.bench.config.settings import Settings
 
 DEFAULT_TRIALS = 20
-
-
-def dispatch(arguments: Namespace) -> int:
-    take_over_output()
-    return globals()[f"{arguments.command}_command"](arguments) or 0
 
 
 def run_command(arguments: Namespace) -> int:
@@ -18,24 +21,108 @@ def run_command(arguments: Namespace) -> int:
 
     from actionbench.bench.config.sweep import Composer
 
+    composer = Composer(arguments.config_dir)
     if arguments.cfg:
-        composer = Composer(arguments.config_dir)
         print(yaml.safe_dump_all(map(composer.resolve, composer.expand(arguments.overrides)), sort_keys=False))
         return 0
+    sweep = composer.sweep(arguments.overrides)
 
     from actionbench.bench.report.leaderboard import show
-    from actionbench.bench.running.study import SweepError, run_study
+    from actionbench.bench.running.study import run_study
 
-    study = run_study(arguments.overrides, arguments.config_dir)
+    study = run_study(composer, sweep)
     show(study.tables, study.results_dir)
-    try:
-        study.raise_failures()
-    except SweepError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return _report(study.complaint)
 
 
 def tune_command(arguments: Namespace) -> int:
     arguments.overrides.insert(0, f"tune.trials={DEFAULT_TRIALS}")
     return run_command(arguments)
+
+
+def leaderboard_command(arguments: Namespace) -> None:
+    from actionbench.bench.report.leaderboard import rebuild, show
+
+    if not (tables := rebuild(arguments.results_dir)):
+        raise InputError(f"{arguments.results_dir} holds no records. Make some with: actionbench run")
+    show(tables, arguments.results_dir)
+
+
+def list_command(arguments: Namespace) -> None:
+    from actionbench.bench.config.sweep import Composer
+    from actionbench.bench.report.formats import print_grid
+    from actionbench.bench.report.inventory import inventory
+
+    for grid in inventory(Composer(arguments.config_dir)):
+        print_grid(grid)
+
+
+def predict_command(arguments: Namespace) -> int:
+    from actionbench.bench.deploy.predict import predict
+    from actionbench.bench.report.formats import print_grid, spreadsheet_csv
+    from actionbench.bench.report.grids import Grid
+    from actionbench.datamodules.files import write_text
+
+    a = arguments
+    labels = predict(a.model, a.files, a.trust, a.window, a.start, a.end)
+    if a.output:
+        write_text(a.output, spreadsheet_csv(labels.table))
+    rows = [
+        [row.path, f"{row.start:.2f}", f"{row.end:.2f}", row.predicted, f"{row.confidence:.3f}"]
+        for row in labels.table.itertuples()
+    ]
+    print_grid(Grid("", ["File", "Start", "End", "Label", "Probability"], rows))
+    return _report(f"These cannot be read:{bullets(labels.broken, most=None)}" if labels.broken else "")
+
+
+def export_command(arguments: Namespace) -> None:
+    from actionbench.bench.deploy.onnx_export import export_onnx
+
+    folder = arguments.model.parent if arguments.model.is_file() else arguments.model
+    output = arguments.output or folder / "model.onnx"
+    gap = export_onnx(arguments.model, output, arguments.trust)
+    print(f"Wrote {output}. Its probabilities are within {gap:.1e} of PyTorch's.")
+
+
+def folds_command(arguments: Namespace) -> None:
+    from actionbench.bench.config.datasets import load_dataset
+    from actionbench.bench.running.exchange import export_folds
+
+    settings = _settings(arguments)
+    count = export_folds(arguments.folder, load_dataset(settings), settings)
+    print(f"Wrote {count} folds to {arguments.folder}.")
+
+
+def import_command(arguments: Namespace) -> None:
+    from actionbench.bench.config.datasets import load_dataset
+    from actionbench.bench.report.leaderboard import rebuild, show
+    from actionbench.bench.running.exchange import import_predictions
+
+    settings = _settings(arguments)
+    name = arguments.name or arguments.file.stem
+    import_predictions(arguments.file, name, arguments.pretraining, load_dataset(settings), settings)
+    show(rebuild(settings.results_dir), settings.results_dir)
+
+
+def cache_command(arguments: Namespace) -> None:
+    from actionbench.bench.report.formats import print_grid
+    from actionbench.bench.report.inventory import cache_contents
+    from actionbench.datamodules.store import clear_cache
+
+    folder = _settings(arguments).cache_dir
+    print_grid(cache_contents(folder))
+    if arguments.clear:
+        clear_cache(folder)
+        log.info("Cleared.")
+
+
+def _settings(arguments: Namespace) -> "Settings":
+    from actionbench.bench.config.sweep import Composer
+
+    return Composer(arguments.config_dir).single(arguments.overrides)
+
+
+def _report(complaint: str) -> int:
+    if complaint:
+        print(f"error: {complaint}", file=sys.stderr)
+    return 1 if complaint else 0

@@ -3,7 +3,6 @@
 import logging
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -26,17 +25,8 @@ def take_over_output() -> None:
         log.addHandler(_Notices())
         log.setLevel(logging.INFO)
         log.propagate = False
-    # Lightning resets its loggers' levels on import, so this holds only if it is imported already.
-    for library in (
-        "pytorch_lightning",
-        "lightning_fabric",
-        "hydra.utils",
-        "optuna",
-        "torch.onnx",
-        "matplotlib",
-    ):
-        logging.getLogger(library).setLevel(logging.CRITICAL if library == "hydra.utils" else logging.ERROR)
-    warnings.filterwarnings("ignore", module=r"(pytorch_lightning|lightning_fabric)\.")
+    for library in ("hydra.utils", "torch.onnx", "matplotlib", "fontTools", "bs4"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
 def results_console() -> Console:

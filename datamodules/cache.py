@@ -72,8 +72,7 @@ class ViewCache:
         progress: Progress | None = None,
     ) -> dict[Source, str]:
         """Store what is missing, and return the cause for each source that cannot be read."""
-        kept = dict.fromkeys([reader.summary, *(views if self.keeps_views else [])])
-        stores = {view: self._store(reader, view) for view in kept}
+        stores = {view: self._store(reader, view) for view in views if self.keeps_views or view.is_summary}
         if not _missing(stores, sources):
             return {}
         broken = {}
@@ -96,21 +95,11 @@ class ViewCache:
 
     def rows(self, reader: Reader, view: View, sources: Sequence[Source]) -> Rows:
         """A function from positions in `sources` to their stacked arrays. Call `fill` first."""
-        if self.keeps_views or view == reader.summary:
+        if self.keeps_views or view.is_summary:
             stored, row_of = self._store(reader, view).open()
             rows = np.array([row_of[source.key] for source in sources])
             return lambda positions: np.asarray(stored[rows[positions]])
         return lambda positions: compute_now(reader, [view], [sources[i] for i in positions])[0]
-
-    def entries(self) -> list[Path]:
-        """One folder per stored view or simulated dataset."""
-        return sorted(path for kind in ("views", "court") for path in self.folder.glob(f"{kind}/*/"))
-
-    def clear(self) -> None:
-        for folder in self.entries():
-            with Store.lock(folder):
-                shutil.rmtree(folder)
-        shutil.rmtree(self.folder / "digests", ignore_errors=True)
 
     def _store(self, reader: Reader, view: View) -> Store:
         name = f"{type(view).__name__}-{digest(reader.key, view.key)[:16]}"

@@ -78,7 +78,7 @@ class Catalog:
         paths = sorted({source.path for source in sources if not source.content})
         if not paths:
             return self
-        memo = cache_dir / "digests" / f"{digest(str(paths[0].parent), str(paths[-1].parent))}.json"
+        memo = cache_dir / "file_memos" / f"{digest(str(paths[0].parent), str(paths[-1].parent))}.json"
         contents = file_digests(paths, memo)
 
         def known(source: Source) -> Source:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import resolve_name
 from pathlib import Path
@@ -17,6 +16,8 @@ from actionbench.datamodules.files import write_text
 
 # A file this young could change again without its timestamps moving.
 SETTLE_SECONDS = 2
+
+_READ: dict[str, tuple[object, str, list[str]]] = {}
 
 
 def digest(*values: object) -> str:
@@ -63,7 +64,7 @@ def source_digest(modules: Iterable[str]) -> str:
     while queue:
         module = queue.pop()
         if module not in sources and (path := _source_file(module)):
-            sources[module], imports = _read_module(module, path, path.stat().st_mtime_ns)
+            sources[module], imports = _read_module(module, path)
             queue += [name for name in imports if _belongs_with(name, module)]
     return digest(sources)
 
@@ -89,11 +90,14 @@ def _source_file(module: str) -> Path | None:
     return Path(spec.origin) if spec and spec.origin and spec.origin.endswith(".py") else None
 
 
-@cache
-def _read_module(module: str, path: Path, _modified: int) -> tuple[str, list[str]]:
-    source = path.read_bytes().replace(b"\r\n", b"\n")
-    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    return hashlib.sha256(source).hexdigest(), list(_imports(ast.parse(source), package))
+def _read_module(module: str, path: Path) -> tuple[str, list[str]]:
+    """A loaded module keeps its digest until it is reloaded, since edits do not reach the code that is running."""
+    spec = getattr(sys.modules.get(module), "__spec__", None)
+    if spec is None or _READ.get(module, (None,))[0] is not spec:
+        source = path.read_bytes().replace(b"\r\n", b"\n")
+        package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+        _READ[module] = spec, hashlib.sha256(source).hexdigest(), list(_imports(ast.parse(source), package))
+    return _READ[module][1:]
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """One view's arrays on disk: an append-only file of rows, and a file of their keys."""
 
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -74,3 +75,15 @@ class Store:
 
             yield append
             commit()
+
+
+def cache_entries(cache_dir: Path) -> list[Path]:
+    """Only what actionbench made, in case cache_dir is a folder with other things in it."""
+    patterns = ("views/*-" + "[0-9a-f]" * 16 + "/", "court/v*-seed*/", "file_memos/")
+    return [entry for pattern in patterns for entry in sorted(cache_dir.glob(pattern))]
+
+
+def clear_cache(cache_dir: Path) -> None:
+    for entry in cache_entries(cache_dir):
+        with Store.lock(entry):
+            shutil.rmtree(entry)

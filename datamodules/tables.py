@@ -99,10 +99,11 @@ def _split(path: Path, lines: list[str], start: int, separator: str) -> Iterator
 def _find_header(
     path: Path, lines: list[str], required: Sequence[str], known: Sequence[str]
 ) -> tuple[int, str, list[str]]:
+    spellings = {_plain(name): name for name in known}
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for separator in SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            columns = [_plain(cell) if _plain(cell) in known else cell.strip() for cell in cells]
+            columns = [cell if cell in known else spellings.get(_plain(cell), cell) for cell in map(str.strip, cells)]
             if set(required) <= set(columns):
                 return number, separator, columns
     first = next((line.strip() for line in lines if line.strip()), "")

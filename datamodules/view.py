@@ -32,6 +32,7 @@ class View(Keyed, ABC):
     """`compute` runs once per sample and is cached. `prepare` and `augment` run on each batch."""
 
     modality: ClassVar[str]
+    is_summary: ClassVar[bool] = False  # Small enough to be stored even when views are not.
 
     @abstractmethod
     def blank(self) -> Any:
@@ -61,11 +62,6 @@ class View(Keyed, ABC):
 @dataclass(frozen=True)
 class Reader(Keyed, ABC):
     """Opens the files of one modality."""
-
-    @property
-    @abstractmethod
-    def summary(self) -> View:
-        """A tiny view that every sample gets, so that broken files show before training."""
 
     @abstractmethod
     def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:

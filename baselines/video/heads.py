@@ -18,10 +18,12 @@ class Lstm(nn.Module):
 
     def __init__(self, in_features: int, width: int = 128, layers: int = 2) -> None:
         super().__init__()
+        # Pooled features differ little between clips at first, and each LSTM layer shrinks them further.
+        self.norm_in = nn.BatchNorm1d(in_features)
         self.lstm = nn.LSTM(in_features, width, layers, batch_first=True)
-        # An LSTM's first outputs are tiny, which would starve the backbone of gradient.
-        self.norm = nn.LayerNorm(width)
+        self.norm_out = nn.LayerNorm(width)
         self.out_features = width
 
     def forward(self, steps: torch.Tensor) -> torch.Tensor:
-        return self.norm(self.lstm(steps)[0].mean(dim=1))
+        steps = self.norm_in(steps.transpose(1, 2)).transpose(1, 2)
+        return self.norm_out(self.lstm(steps)[0].mean(dim=1))

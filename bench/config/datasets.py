@@ -9,11 +9,12 @@ import numpy as np
 
 from actionbench.bench.config.settings import DatasetSettings, Settings
 from actionbench.bench.console import progress
-from actionbench.datamodules.cache import ViewCache
+from actionbench.datamodules.cache import Rows, ViewCache
 from actionbench.datamodules.catalog import Catalog, Sample
 from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
 from actionbench.datamodules.files import write_text
 from actionbench.datamodules.video.reader import VideoReader
+from actionbench.datamodules.video.summaries import Duration, Sketch
 from actionbench.datamodules.view import Reader, View
 
 log = logging.getLogger(__name__)
@@ -32,12 +33,11 @@ class Dataset:
     has_groups: bool  # When false, each sample is its own group, together with its copies.
     broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
 
-    def summaries(self, modality: str) -> np.ndarray:
-        reader = self.readers[modality]
-        return self.cache.rows(reader, reader.summary, self.catalog.sources(modality))(np.arange(len(self.catalog)))
+    def rows(self, view: View) -> Rows:
+        return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
 
-    def durations(self, modality: str) -> np.ndarray:
-        return self.summaries(modality)[:, 0]
+    def durations(self) -> np.ndarray:
+        return self.rows(Duration())(np.arange(len(self.catalog)))[:, 0]
 
 
 def list_dataset(settings: Settings) -> Dataset:
@@ -74,7 +74,7 @@ def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
     broken = {}
     for modality in sorted(catalog.modalities):
         sources = catalog.sources(modality)
-        wanted = [view for view in views if view.modality == modality]
+        wanted = [view for view in (Duration(), Sketch(), *views) if view.modality == modality]
         with progress(f"Reading {dataset.settings.name}") as advance:
             causes = dataset.cache.fill(dataset.readers[modality], wanted, sources, advance)
         broken |= {name: causes[s] for name, s in zip(catalog.ids, sources, strict=True) if s in causes}
@@ -82,6 +82,12 @@ def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
     if dataset.settings.merge_duplicates and len(catalog):
         catalog = catalog.joined(_identical(catalog))
     return replace(dataset, catalog=catalog, broken=broken)
+
+
+def load_dataset(settings: Settings) -> Dataset:
+    dataset = read_dataset(list_dataset(settings), [])
+    refuse_unusable(dataset, settings.results_dir)
+    return dataset
 
 
 def refuse_unusable(dataset: Dataset, results_dir: Path) -> None:

@@ -54,6 +54,8 @@ class Model:
         """The digest of all the code that turns a batch into this model's probabilities."""
         adapter = NeuralRecognizer if self.is_neural else ClassicalRecognizer
         named = {locate(target).__module__ for target in targets(self.config)}
+        if "__main__" in named:
+            raise InputError("Put the model's classes in a file of their own, so that edits to them are noticed.")
         return source_digest({adapter.__module__, "actionbench.datamodules.module", *named})
 
     @property

@@ -1,5 +1,6 @@
 """Expand Hydra overrides into one checked config per job."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -34,10 +35,10 @@ MOST_JOBS = 20_000
 class Composer:
     """Composes the shipped configs with those in the user's `conf/`. Where names clash, the shipped one wins."""
 
-    def __init__(self, config_dir: Path | None = None) -> None:
-        if config_dir and not config_dir.is_dir():
+    def __init__(self, config_dir: str | os.PathLike[str] | None = None) -> None:
+        if config_dir and not Path(config_dir).is_dir():
             raise InputError(f"The config folder {config_dir} does not exist.")
-        config_dir = (config_dir or Path("conf")).absolute()
+        config_dir = Path(config_dir or "conf").absolute()
         self.code_dirs = [str(Path.cwd()), str(config_dir.parent)]
         make_importable(self.code_dirs)
         setup_globals()
@@ -87,10 +88,16 @@ class Composer:
                 for key, node in sections.items()
             }
 
-    def settings(self, overrides: Sequence[str]) -> Settings:
-        resolved = self.resolve(overrides)
+    def sweep(self, arguments: Sequence[str]) -> list[Settings]:
         with explained():
-            return Settings(**resolved, overrides=list(overrides))
+            return [Settings(**self.resolve(job), overrides=job) for job in self.expand(arguments)]
+
+    def single(self, arguments: Sequence[str]) -> Settings:
+        """For commands that read one dataset under one protocol. Other axes of a sweep do not matter to them."""
+        first, *others = self.sweep(arguments)
+        if any((other.dataset, other.protocol) != (first.dataset, first.protocol) for other in others):
+            raise InputError("This command takes one dataset and one protocol, not a sweep over them.")
+        return first
 
     def _axes(self, arguments: Sequence[str]) -> dict[str, list[str]]:
         axes = {}

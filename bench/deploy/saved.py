@@ -35,7 +35,7 @@ class SavedModel(Stored):
 
     @staticmethod
     def of(model: Model, data: ActionDataModule, dataset: Dataset) -> "SavedModel":
-        seconds = dataset.durations(model.views[0].modality)
+        seconds = dataset.durations()
         return SavedModel(
             config=dict(model.config),
             classes=data.classes,

@@ -8,7 +8,8 @@ import rich.table
 from rich import box
 from rich.text import Text
 
-from actionbench.bench.report.content import Grid
+from actionbench.bench.console import results_console
+from actionbench.bench.report.grids import Grid
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
@@ -64,14 +65,19 @@ def latex_grid(grid: Grid, caption: str) -> str:
     )
 
 
-def terminal_grid(grid: Grid) -> rich.table.Table:
-    table = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+def print_grid(grid: Grid) -> None:
+    table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, name in enumerate(grid.header):
         numeric = grid.is_numeric(column)
         table.add_column(Text(one_line(name)), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
     for row in grid.rows:
         table.add_row(*(Text(one_line(cell)) for cell in row))
-    return table
+    console = results_console()
+    if grid.title:
+        console.print(f"\n{one_line(grid.title)}", style="bold")
+    console.print(table)
+    if grid.note:
+        console.print(one_line(grid.note), style="dim")
 
 
 def spreadsheet_csv(frame: pd.DataFrame) -> str:

@@ -9,8 +9,8 @@ from actionbench.bench.report.formats import (
     markdown_grid,
     markdown_text,
     one_line,
+    print_grid,
     spreadsheet_csv,
-    terminal_grid,
 )
 from actionbench.bench.report.frames import folds_frame, leaderboard_frame
 from actionbench.bench.results.folder import ResultsFolder
@@ -26,6 +26,8 @@ def read_tables(results_dir: Path) -> list[Table]:
 
 
 def rebuild(results_dir: Path) -> list[Table]:
+    if not results_dir.is_dir():
+        return []
     with ResultsFolder(results_dir).lock("leaderboard"):
         tables = read_tables(results_dir)
         if tables:
@@ -42,9 +44,9 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
         for line in (content.summary(table), *content.caveats(table), content.verdict(table)):
             console.print(one_line(line))
         for grid in content.main_grids(table):
-            console.print(terminal_grid(grid))
+            print_grid(grid)
     if tables:
-        console.print(f"Saved as leaderboard.md, .csv and .html in {results_dir}", soft_wrap=True)
+        console.print(f"\nSaved as leaderboard.md, .csv and .html in {results_dir}", soft_wrap=True)
 
 
 def _markdown(tables: Sequence[Table]) -> str:

@@ -23,6 +23,7 @@ from actionbench.bench.running.machine import describe_machine
 from actionbench.bench.running.tuning import tune
 from actionbench.bench.splits.folds import TRAIN, Folds, positions, with_validation
 from actionbench.datamodules.digests import digest
+from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files import write_text
 from actionbench.datamodules.module import ActionDataModule
 
@@ -45,6 +46,7 @@ class Job:
     dataset: Dataset
     folds: Folds
     wanted: Sequence[Fold]
+    planned_source: str
     first_gpu: int = 0
 
     @property
@@ -69,6 +71,8 @@ class Job:
 
     def run(self, fold: Fold, on_epoch: OnEpoch) -> None:
         """The caller holds the record's lock."""
+        if self.model.source != self.planned_source:
+            raise InputError("The model's code was edited while this job waited. Run the sweep again.")
         scratch, started = self.results.scratch(self.entry, fold), time.perf_counter()
         if fold == "final":
             everything = np.full(len(self.dataset.catalog), TRAIN)

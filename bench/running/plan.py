@@ -14,13 +14,13 @@ from actionbench.bench.config.datasets import Dataset, list_dataset, read_datase
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import LITERAL, Composer
-from actionbench.bench.results.records import Data, Entry, Fold, Split, slug
+from actionbench.bench.results.records import Data, Entry, Fold, Split
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.machine import available_cores, set_up_process
 from actionbench.bench.running.tracking import make_tracker
 from actionbench.bench.running.tuning import check_search
-from actionbench.bench.splits.files import read_folds, save_folds
 from actionbench.bench.splits.folds import Folds
+from actionbench.bench.splits.making import describe_data, make_folds
 from actionbench.datamodules.digests import digest, source_digest
 from actionbench.datamodules.errors import InputError, bullets, suggest
 
@@ -39,8 +39,10 @@ class Request:
     model: Model
 
 
-def plan(composer: Composer, arguments: Sequence[str]) -> list[Job]:
-    requests = _requests(composer, [composer.settings(job) for job in composer.expand(arguments)])
+def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
+    requests = _requests(composer, sweep)
+    if len({request.settings.results_dir for request in requests}) > 1:
+        raise InputError("All jobs of a sweep share one results_dir.")
     _check_models(requests)
     threads = requests[0].settings.threads
     set_up_process(available_cores() if threads == "auto" else threads)
@@ -59,52 +61,25 @@ def plan(composer: Composer, arguments: Sequence[str]) -> list[Job]:
         splits: dict[str, tuple[Folds, Split]] = {}
         describe = cache(lambda modalities, d=dataset: describe_data(d, modalities))
         for request in own:
-            key = repr((request.settings.protocol, request.settings.results_dir))
+            key = repr(request.settings.protocol)
             folds, split = splits[key] = splits.get(key) or make_folds(dataset, request.settings)
             data = describe(frozenset(view.modality for view in request.model.views))
             entry = _entry(request, dataset, data, split)
-            job = Job(request.settings, entry, request.model, dataset, folds, _chosen_folds(request.settings, folds))
+            job = Job(
+                request.settings,
+                entry,
+                request.model,
+                dataset,
+                folds,
+                _chosen_folds(request.settings, folds),
+                request.model.source,
+            )
             # A setting that one model ignores, such as epochs for an SVM, does not make a second job of it.
-            jobs.setdefault(f"{entry.name(job.wanted[0])}{job.wanted}{request.settings.results_dir}", job)
+            jobs.setdefault(f"{entry.name(job.wanted[0])}{job.wanted}", job)
     return list(jobs.values())
 
 
-def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, Split]:
-    protocol, catalog = settings.protocol, dataset.catalog
-    if protocol.folds_file:
-        folds = read_folds(protocol.folds_file, catalog, protocol.seed)
-    else:
-        folds = protocol.call("protocol", catalog=catalog, seed=protocol.seed)
-    split = Split(
-        protocol="folds_file" if protocol.folds_file else protocol.name,
-        digest=folds.digest,
-        folds=len(folds),
-        is_shuffled=folds.kind == "shuffled",
-        shared_groups=folds.shared_groups(catalog),
-    )
-    name = f"{slug(dataset.settings.name, split.protocol)}-{digest(catalog.ids, folds.digest)[:12]}.csv"
-    if not (file := settings.results_dir / "folds" / name).exists():
-        save_folds(file, folds, catalog)
-    return folds, split
-
-
-def describe_data(dataset: Dataset, modalities: frozenset[str]) -> Data:
-    catalog = dataset.catalog
-    return Data(
-        name=dataset.settings.name,
-        digest=catalog.digest,
-        content={modality: catalog.content_digest(modality) for modality in sorted(modalities)},
-        samples=len(catalog),
-        groups=len(set(catalog.groups)),
-        classes=catalog.classes,
-        has_groups=dataset.has_groups,
-        excluded=len(dataset.broken),
-        simulated=dataset.settings.simulated,
-        credit=dataset.settings.credit,
-    )
-
-
-def _requests(composer: Composer, sweep: list[Settings]) -> list[Request]:
+def _requests(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
     """Pair each model with its ablations. A pair that does not apply is skipped, and a typo is refused."""
     requests, skipped = [], {}
     for settings in sweep:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
-from actionbench.bench.console import log, take_over_output
+from actionbench.bench.console import log
 from actionbench.bench.report.frames import leaderboard_frame
 from actionbench.bench.report.leaderboard import rebuild
 from actionbench.bench.results.records import Failure
@@ -16,29 +17,25 @@ from actionbench.bench.running.tracking import make_tracker
 from actionbench.datamodules.errors import bullets
 
 
-class SweepError(RuntimeError):
-    """Some fits failed. The others' records and the leaderboard were written."""
-
-
 @dataclass(frozen=True)
 class Study:
     results_dir: Path
     tables: list[Table]
     failures: list[Failure]
 
-    def raise_failures(self) -> None:
-        if self.failures:
-            causes = [f"{failure.entry.title}, fold {failure.fold}: {failure.cause}" for failure in self.failures]
-            raise SweepError(
-                f"{len(causes)} of the fits failed:{bullets(causes, most=None)}\n"
-                f"Their tracebacks are in {self.results_dir / 'failures'}. A rerun does only what is missing."
-            )
+    @property
+    def complaint(self) -> str:
+        if not self.failures:
+            return ""
+        causes = [f"{failure.entry.title}, fold {failure.fold}: {failure.cause}" for failure in self.failures]
+        return (
+            f"{len(causes)} of the fits failed:{bullets(causes, most=None)}\n"
+            f"Their tracebacks are in {self.results_dir / 'failures'}. A rerun does only what is missing."
+        )
 
 
-def run_study(arguments: Sequence[str], config_dir: Path | None = None) -> Study:
-    take_over_output()
-    composer = Composer(config_dir)
-    jobs = plan(composer, arguments)
+def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
+    jobs = plan(composer, sweep)
     missing = [job.missing() for job in jobs]
     if done := sum(len(job.wanted) for job in jobs) - sum(map(len, missing)):
         log.info("%d of %d fits are done already.", done, sum(len(job.wanted) for job in jobs))

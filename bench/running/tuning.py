@@ -21,7 +21,7 @@ Validate = Callable[[dict[str, Any], OnEpoch], tuple[np.ndarray, np.ndarray]]
 class Range(Section):
     """`choices`, or numbers from `low` to `high`, which are whole if both ends are."""
 
-    choices: list[Any] = []
+    choices: tuple[Any, ...] = ()
     low: int | float = 0
     high: int | float = 0
     log: bool = False

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 # Simulated data is known by this and its settings. Raise it whenever the motion or the picture changes.
 VERSION = 1
 FPS, FRAMES = 16, 24
+# A fixed quantiser on one thread: rate control gives other pixels from run to run.
+ENCODING = {"qp": "22", "preset": "veryfast", "threads": "1"}
 MOST_TAKES = 200_000
 
 
@@ -51,7 +53,7 @@ def simulate(seed: int, player: int, action: str, take: int) -> np.ndarray:
 
 def write_video(path: Path, frames: np.ndarray, fps: int) -> None:
     with atomic(path) as draft, av.open(str(draft), "w", format="mp4") as container:
-        stream = container.add_stream("libx264", fps, {"crf": "20", "preset": "veryfast", "threads": "1"})
+        stream = container.add_stream("libx264", fps, ENCODING)
         stream.height, stream.width = frames.shape[1:3]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))

@@ -19,14 +19,6 @@ OVERSHOOT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Duration(VideoView):
-    frames: int = 1
-
-    def compute(self, clip: Clip) -> np.ndarray:
-        return np.array([clip.duration], np.float32)
-
-
-@dataclass(frozen=True)
 class _Cut:
     source: Source
     span: range
@@ -43,10 +35,6 @@ class VideoReader(Reader):
 
     def __post_init__(self) -> None:
         find_decoder(self.decoder)
-
-    @property
-    def summary(self) -> View:
-        return Duration()
 
     def read(
         self, sources: Sequence[Source], views: Sequence[VideoView]

@@ -1,0 +1,43 @@
+"""Make and save a dataset's folds, and describe both for the records."""
+
+from actionbench.bench.config.datasets import Dataset
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.results.records import Data, Split, slug
+from actionbench.bench.splits.files import read_folds, save_folds
+from actionbench.bench.splits.folds import Folds
+from actionbench.datamodules.digests import digest
+
+
+def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, Split]:
+    protocol, catalog = settings.protocol, dataset.catalog
+    if protocol.folds_file:
+        folds = read_folds(protocol.folds_file, catalog, protocol.seed)
+    else:
+        folds = protocol.call("protocol", catalog=catalog, seed=protocol.seed)
+    split = Split(
+        protocol="folds_file" if protocol.folds_file else protocol.name,
+        digest=folds.digest,
+        folds=len(folds),
+        is_shuffled=folds.kind == "shuffled",
+        shared_groups=folds.shared_groups(catalog),
+    )
+    name = f"{slug(dataset.settings.name, split.protocol)}-{digest(catalog.ids, folds.digest)[:12]}.csv"
+    if not (file := settings.results_dir / "folds" / name).exists():
+        save_folds(file, folds, catalog)
+    return folds, split
+
+
+def describe_data(dataset: Dataset, modalities: frozenset[str]) -> Data:
+    catalog = dataset.catalog
+    return Data(
+        name=dataset.settings.name,
+        digest=catalog.digest,
+        content={modality: catalog.content_digest(modality) for modality in sorted(modalities)},
+        samples=len(catalog),
+        groups=len(set(catalog.groups)),
+        classes=catalog.classes,
+        has_groups=dataset.has_groups,
+        excluded=len(dataset.broken),
+        simulated=dataset.settings.simulated,
+        credit=dataset.settings.credit,
+    )

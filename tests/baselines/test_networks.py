@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from actionbench.baselines import arithmetic
+from actionbench.baselines.neural import Budget
+from actionbench.baselines.training import count_stalls
+from actionbench.baselines.video.residual import FramePool
+from actionbench.bench.config.models import Model
+from actionbench.bench.config.sweep import Composer
+
+
+def network(ablation):
+    section = Composer().resolve([])["model"]
+    return Model.of(section).changed(section["ablations"].get(ablation, {})).build(5, Budget(), 0).network
+
+
+def parts(ablation, kind):
+    return [module for module in network(ablation).modules() if isinstance(module, kind)]
+
+
+def test_each_ablation_removes_its_own_module():
+    def makeup(ablation):
+        return {
+            "no_conv3d": any(conv.kernel_size[0] > 1 for conv in parts(ablation, nn.Conv3d)),
+            "no_lstm": bool(parts(ablation, nn.LSTM)),
+            "no_pooling": bool(parts(ablation, FramePool)),
+            "no_fc": len(parts(ablation, nn.Linear)) > 1,
+        }
+
+    assert all(makeup("none").values())
+    for ablation in makeup("none"):
+        assert [name for name, present in makeup(ablation).items() if not present] == [ablation]
+
+
+def test_without_3d_convolutions_each_step_sees_one_frame():
+    backbone, clips = network("no_conv3d").backbone.eval(), torch.randn(1, 3, 6, 32, 32)
+    order = torch.randperm(6)
+    assert torch.allclose(backbone(clips[:, :, order]), backbone(clips)[:, order], atol=1e-5)
+
+
+def test_frame_pooling_equals_max_pool_3d():
+    features = torch.randn(2, 3, 4, 7, 6)
+    assert torch.equal(FramePool()(features), nn.MaxPool3d((1, 2, 2), ceil_mode=True)(features))
+
+
+def test_stalls_match_torchs_plateau_schedule():
+    for losses in np.random.default_rng(0).random((20, 30)) - np.arange(30) / 60:
+        optimizer = torch.optim.SGD([torch.zeros(1)], lr=1.0)
+        schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=2, threshold=0)
+        for loss in losses:
+            schedule.step(loss)
+        assert optimizer.param_groups[0]["lr"] == 0.5 ** count_stalls(list(losses), patience=2)
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_the_fastest_arithmetic_that_works_is_chosen(monkeypatch, native):
+    class UsesView(nn.Conv3d):
+        def forward(self, clips):
+            return super().forward(clips).view(len(clips), -1)
+
+    monkeypatch.setattr(arithmetic, "has_native_bf16", lambda device: native)
+    example = [torch.randn(2, 3, 4, 4, 4)]
+    for kind, channels_last in ((nn.Conv3d, True), (UsesView, False)):
+        chosen = arithmetic.choose(kind(3, 4, 3), example, torch.device("cpu"), "auto")
+        assert chosen == arithmetic.Arithmetic(native, channels_last)
+
+
+@pytest.mark.parametrize(("shape", "bf16"), [((2, 8, 8), False), ((4, 1, 1), False), ((4, 2, 2), True)])
+def test_bf16_is_avoided_where_a_kernel_overhangs_its_input(monkeypatch, shape, bf16):
+    monkeypatch.setattr(arithmetic, "has_native_bf16", lambda device: True)
+    chosen = arithmetic.choose(nn.Conv3d(3, 16, 3, padding=1), [torch.randn(2, 3, *shape)], torch.device("cpu"), "auto")
+    assert chosen.bf16 == bf16

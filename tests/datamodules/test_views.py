@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import torch
+
+from actionbench.datamodules.video.clip import Clip
+from actionbench.datamodules.video.descriptors import DifferenceGrid, FlowHistograms
+from actionbench.datamodules.video.views import Flow, FrameDifferences, Frames
+from tests.videos import acted
+
+
+def clip_of(frames, count=10):
+    chosen = ((np.arange(count) + 0.5) * len(frames) / count).astype(int)
+    return Clip(np.ascontiguousarray(frames[chosen]), chosen / 16, len(frames) / 16)
+
+
+def batch_of(view, frames, copies=1):
+    return torch.tensor(np.stack([view.compute(clip_of(frames))] * copies))
+
+
+def seeded():
+    return torch.Generator().manual_seed(0)
+
+
+def test_a_portrait_clip_keeps_head_and_feet():
+    frames = np.zeros((10, 300, 90, 3), np.uint8)
+    frames[:, :15, :, 0] = frames[:, -15:, :, 2] = 255
+    view = Frames(8, 32)
+    [seen] = view.prepare(batch_of(view, frames))
+    assert seen[0, :, 0].min() > 1.5 and seen[2, :, -1].min() > 1.5 and seen[:, :, 16].max() == -2
+
+
+@pytest.mark.parametrize("view", [Flow(8, 32), FrameDifferences(8, 32)])
+def test_padding_adds_no_stillness(view):
+    moving = np.abs(view.compute(clip_of(acted("down", "a", 12)[:3])).astype(int)).sum(axis=(1, 2, 3))
+    assert len(moving) == 10 and moving.min() > 0
+    assert not view.compute(clip_of(acted("down", "a", 1))).any()
+
+
+@pytest.mark.parametrize("view", [DifferenceGrid(8, 32), FlowHistograms(8, 32)])
+@pytest.mark.parametrize("count", [1, 2, 12])
+def test_descriptors_are_finite_at_any_length(view, count):
+    vector = view.compute(clip_of(acted("up", "a", count)))
+    assert vector.shape == view.example.shape and np.isfinite(vector).all()
+
+
+def test_mirroring_negates_horizontal_flow_only():
+    view = Flow(8, 32, smallest_crop=1.0)
+    stored = torch.full((40, 10, 2, 36, 36), 64, dtype=torch.int8)
+    stored[..., 18:] = 0
+    mirrored = view.augment(stored, seeded(), mirror=True)
+    moved_right = mirrored[:, 1, 0, 0, -1] != 0
+    assert 5 < moved_right.sum() < 35
+    assert torch.allclose(mirrored[:, 0], mirrored[:, 1] * torch.where(moved_right, -1, 1).view(-1, 1, 1, 1))
+    assert mirrored[:, 1].max() == pytest.approx(2) and mirrored[:, 1].min() == 0
+    assert torch.allclose(view.augment(stored, seeded(), mirror=False), view.prepare(stored))
+
+
+def test_each_sample_gets_its_own_augmentation_and_views_share_it():
+    view = Frames(8, 32, colour_jitter=0)
+    stored = batch_of(view, acted("down", "a"), copies=4)
+    first, *others = frames = view.augment(stored, seeded(), mirror=True)
+    assert all(not torch.equal(first, other) for other in others)
+    same_window = FrameDifferences(8, 32).augment(stored, seeded(), mirror=True)
+    assert torch.allclose(same_window, 2 * (frames + 2), atol=1e-5)
+
+
+def test_only_stored_settings_change_a_views_key():
+    assert Frames(8, 32, colour_jitter=0).key == Frames(8, 32).key
+    assert len({Frames(8, 32).key, Frames(8, 48).key, Flow(8, 32).key}) == 3
