@@ -69,6 +69,9 @@ class ClassicalRecognizer:
     def parameter_count(self) -> None:
         return None
 
+    def flops(self) -> None:
+        return None
+
     def arithmetic(self) -> dict[str, str]:
         return {"device": "cpu"}
 

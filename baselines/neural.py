@@ -1,5 +1,6 @@
 """Any `nn.Module` as a recognizer."""
 
+import copy
 import logging
 import signal
 import threading
@@ -17,6 +18,8 @@ from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from actionbench.baselines import arithmetic
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
@@ -106,6 +109,18 @@ class NeuralRecognizer:
 
     def parameter_count(self) -> int:
         return sum(weight.numel() for weight in self.network.parameters())
+
+    def flops(self) -> int:
+        # The counter cannot see into fused LSTM and attention kernels, so they are turned off.
+        network, counter = copy.deepcopy(self.network).cpu().eval(), FlopCounterMode(display=False)
+        with (
+            warnings.catch_warnings(action="ignore"),
+            torch.backends.mkldnn.flags(enabled=False),
+            sdpa_kernel(SDPBackend.MATH),
+            counter,
+        ):
+            network(*(example[:1] for example in self.examples))
+        return counter.get_total_flops()
 
     def arithmetic(self) -> dict[str, str]:
         device = self.budget.device

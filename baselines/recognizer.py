@@ -34,5 +34,8 @@ class Recognizer(Protocol):
 
     def parameter_count(self) -> int | None: ...
 
+    def flops(self) -> int | None:
+        """Floating-point operations per sample, with a multiply-add as two."""
+
     def arithmetic(self) -> dict[str, str]:
         """The device, precision and memory layout that `fit` used."""

@@ -10,7 +10,7 @@ from actionbench.bench.config.sweep import Composer
 from actionbench.bench.console import take_over_output
 from actionbench.bench.deploy import predict as labelling
 from actionbench.bench.report.frames import leaderboard_frame
-from actionbench.bench.report.leaderboard import read_tables
+from actionbench.bench.results.standings import read_tables
 from actionbench.bench.running.plan import plan
 from actionbench.bench.running.study import run_study
 from actionbench.datamodules.errors import InputError, bullets

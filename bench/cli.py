@@ -45,6 +45,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("leaderboard", "rebuild and show a results folder's leaderboard")
     sub.add_argument("results_dir", type=Path, nargs="?", default=Path("runs"))
+    about = "show frames of each model's worst mistakes, from the dataset that these overrides name"
+    sub.add_argument("--thumbnails", nargs="*", metavar="OVERRIDE", help=about)
+
+    sub = command("compare", "exit 1 if a candidate's results are worse than a baseline's")
+    sub.add_argument("baseline", type=Path, help="a results folder")
+    sub.add_argument("candidate", type=Path, help="a results folder")
+    sub.add_argument("--tolerance", type=float, default=0.02, help="a drop in accuracy to accept (default: 0.02)")
 
     def model_command(name: str, about: str) -> argparse.ArgumentParser:
         sub = command(name, about)

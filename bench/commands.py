@@ -40,12 +40,44 @@ def tune_command(arguments: Namespace) -> int:
     return run_command(arguments)
 
 
+def check_command(arguments: Namespace) -> int:
+    from actionbench.bench.report.audit import audit
+    from actionbench.bench.report.formats import print_grid
+
+    found = audit(_settings(arguments))
+    for grid in found.grids:
+        print_grid(grid)
+    if found.folder.exists():
+        print(f"\nThe contact sheet and the duplicates are in {found.folder}")
+    return _report(" ".join(found.faults))
+
+
 def leaderboard_command(arguments: Namespace) -> None:
     from actionbench.bench.report.leaderboard import rebuild, show
 
-    if not (tables := rebuild(arguments.results_dir)):
+    thumbnails = None
+    if arguments.thumbnails is not None:
+        from actionbench.bench.config.datasets import load_dataset
+        from actionbench.bench.config.sweep import Composer
+        from actionbench.bench.report.pictures import thumbnails_from
+
+        sweep = Composer().sweep(arguments.thumbnails)
+        thumbnails = thumbnails_from([load_dataset(s) for s in {repr(s.dataset): s for s in sweep}.values()])
+    if not (tables := rebuild(arguments.results_dir, thumbnails)):
         raise InputError(f"{arguments.results_dir} holds no records. Make some with: actionbench run")
     show(tables, arguments.results_dir)
+
+
+def compare_command(arguments: Namespace) -> int:
+    from actionbench.bench.report.gate_summary import gate_summary
+    from actionbench.bench.results.gate import compare
+    from actionbench.bench.results.standings import read_tables
+
+    if not 0 <= arguments.tolerance < 1:
+        raise InputError("The tolerance is a fraction of accuracy: 0.02 means two points.")
+    comparisons = compare(read_tables(arguments.baseline), read_tables(arguments.candidate), arguments.tolerance)
+    print(gate_summary(comparisons, arguments.tolerance))
+    return int(any(comparison.fails for comparison in comparisons))
 
 
 def list_command(arguments: Namespace) -> None:

@@ -47,6 +47,14 @@ trainer:
   devices: 1
   strategy: auto
 
+robustness: false  # true, or a list of corruptions, also scores each trained fold under them.
+
+transfer:  # Also scores each trained fold on another dataset.
+  dataset: null
+  root: null
+  manifest: null
+  label_map: null
+
 tune:
   trials: 0
 

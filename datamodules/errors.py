@@ -1,9 +1,13 @@
 """The error that a user can fix, and the pieces its messages share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 
 class InputError(Exception):
@@ -26,6 +30,21 @@ def bullets(lines: Sequence[str], most: int | None = 20) -> str:
     shown = [f"\n  - {line}" for line in lines[:most]]
     rest = len(lines) - len(shown)
     return "".join(shown) + (f"\n  ... and {rest} more" if rest else "")
+
+
+def all_or_errors(step: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Take the step for every item, so that one attempt shows all the mistakes."""
+    outcomes, errors = [], {}
+    for item in items:
+        try:
+            outcomes.append(step(item))
+        except InputError as error:
+            errors[str(error)] = error
+    if len(errors) > 1:
+        raise InputError(f"{len(errors)} problems:{bullets(list(errors))}")
+    for only in errors.values():
+        raise only
+    return outcomes
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from actionbench.bench.config.copies import copies_among
 from actionbench.bench.config.settings import DatasetSettings, Settings
 from actionbench.bench.console import progress
 from actionbench.datamodules.cache import Rows, ViewCache
 from actionbench.datamodules.catalog import Catalog, Sample
 from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
 from actionbench.datamodules.files import write_text
+from actionbench.datamodules.module import ActionDataModule
 from actionbench.datamodules.video.reader import VideoReader
 from actionbench.datamodules.video.summaries import Duration, Sketch
 from actionbench.datamodules.view import Reader, View
@@ -35,6 +37,12 @@ class Dataset:
 
     def rows(self, view: View) -> Rows:
         return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
+
+    def datamodule(
+        self, views: Sequence[View], roles: Mapping[str, np.ndarray], batch_size: int, seed: int = 0
+    ) -> ActionDataModule:
+        mirror = self.settings.mirror
+        return ActionDataModule(self.catalog, views, self.readers, self.cache, roles, batch_size, mirror, seed)
 
     def durations(self) -> np.ndarray:
         return self.rows(Duration())(np.arange(len(self.catalog)))[:, 0]
@@ -80,7 +88,7 @@ def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
         broken |= {name: causes[s] for name, s in zip(catalog.ids, sources, strict=True) if s in causes}
     catalog = Catalog(sample for sample in catalog.listed if sample.id not in broken)
     if dataset.settings.merge_duplicates and len(catalog):
-        catalog = catalog.joined(_identical(catalog))
+        catalog = catalog.joined(copies_among(catalog.sources("video"), dataset.readers["video"], dataset.cache))
     return replace(dataset, catalog=catalog, broken=broken)
 
 
@@ -91,6 +99,12 @@ def load_dataset(settings: Settings) -> Dataset:
 
 
 def refuse_unusable(dataset: Dataset, results_dir: Path) -> None:
+    refuse_broken_samples(dataset, results_dir)
+    if len(classes := dataset.catalog.classes) < 2:
+        raise InputError(f"{dataset.settings.name} needs at least two classes, and has {classes or 'none'}.")
+
+
+def refuse_broken_samples(dataset: Dataset, results_dir: Path) -> None:
     name, causes = dataset.settings.name, sorted(set(dataset.broken.values()))
     if causes:
         shown = bullets(causes, BROKEN_SHOWN)
@@ -101,8 +115,6 @@ def refuse_unusable(dataset: Dataset, results_dir: Path) -> None:
         if not dataset.settings.skip_broken:
             raise InputError(f"{found}\nRepair them, or leave them out with dataset.skip_broken=true.")
         log.warning("%s\nThey are left out, and the leaderboard says so.", found)
-    if len(dataset.catalog.classes) < 2:
-        raise InputError(f"{name} needs at least two classes, and has {dataset.catalog.classes or 'none'}.")
 
 
 def _of_classes(samples: list[Sample], dataset: DatasetSettings) -> list[Sample]:
@@ -113,13 +125,3 @@ def _of_classes(samples: list[Sample], dataset: DatasetSettings) -> list[Sample]
         raise InputError(f"{dataset.name} has no class {unknown[0]}. {suggest(unknown[0], labels)}")
     kept = set(dataset.classes or labels)
     return [sample for sample in samples if sample.label in kept]
-
-
-def _identical(catalog: Catalog) -> list[tuple[int, int]]:
-    first: dict[str, int] = {}
-    pairs = [
-        (first.setdefault(source.key, position), position)
-        for modality in catalog.modalities
-        for position, source in enumerate(catalog.sources(modality))
-    ]
-    return [(one, other) for one, other in pairs if one != other]

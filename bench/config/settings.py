@@ -82,6 +82,15 @@ class TuneSettings(Section):
     trials: NonNegativeInt
 
 
+class TransferSettings(Section):
+    """Further keys are the other dataset's own settings."""
+
+    model_config = ConfigDict(extra="allow")
+
+    dataset: str | None
+    label_map: Location | None
+
+
 class Settings(Section):
     # Other top-level keys, such as `video`, exist to be interpolated.
     model_config = ConfigDict(extra="ignore")
@@ -92,6 +101,8 @@ class Settings(Section):
     logger: dict[str, Any]
     trainer: TrainerSettings
     tune: TuneSettings
+    transfer: TransferSettings
+    robustness: bool | str | list[str]
     ablation: str
     fold: NonNegativeInt | Literal["all", "final"]
     seed: Seed

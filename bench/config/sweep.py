@@ -23,7 +23,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from actionbench.bench.config.nested import flatten
-from actionbench.bench.config.settings import Settings, explained
+from actionbench.bench.config.settings import DatasetSettings, Settings, explained
 from actionbench.datamodules.errors import InputError, suggest
 
 # These take the text as typed: commas, brackets and accents are part of a path, not Hydra's grammar.
@@ -98,6 +98,14 @@ class Composer:
         if any((other.dataset, other.protocol) != (first.dataset, first.protocol) for other in others):
             raise InputError("This command takes one dataset and one protocol, not a sweep over them.")
         return first
+
+    def transfer_target(self, settings: Settings) -> Settings:
+        """The same settings, with the dataset that `transfer` names."""
+        resolved = self.resolve([f"dataset={settings.transfer.dataset}"])["dataset"]
+        given = {key: value for key, value in (settings.transfer.model_extra or {}).items() if value is not None}
+        with explained("transfer"):
+            dataset = DatasetSettings(**resolved | {"skip_broken": settings.dataset.skip_broken} | given)
+        return settings.model_copy(update={"dataset": dataset})
 
     def _axes(self, arguments: Sequence[str]) -> dict[str, list[str]]:
         axes = {}

@@ -1,9 +1,11 @@
 """What a leaderboard says, as plain text that each format then escapes."""
 
+from collections.abc import Sequence
+
 from actionbench.bench.report.frames import describe
-from actionbench.bench.report.grids import Facts, Grid, both, count, grid, interval, percent, text
-from actionbench.bench.results.inference import ALPHA
-from actionbench.bench.results.standings import FEW_GROUPS, Table
+from actionbench.bench.report.grids import Facts, Grid, both, count, decimal, grid, interval, percent, text
+from actionbench.bench.results.inference import ALPHA, paired_difference
+from actionbench.bench.results.standings import FEW_GROUPS, Table, shuffled_twins
 
 
 def heading(table: Table) -> str:
@@ -75,7 +77,7 @@ def main_grids(table: Table) -> list[Grid]:
     }
     ablations = {
         "Model": text("name"),
-        "Change": lambda facts: f"{100 * facts['effect']:+.1f}",
+        "Change": percent("effect", "+"),
         "95% interval": interval("effect", "+"),
         "Parameters": count("parameters"),
     }
@@ -92,6 +94,7 @@ def main_grids(table: Table) -> list[Grid]:
             ablations,
             "Points of accuracy against the full model, on the same samples.",
         ),
+        *_condition_grids(table),
         grid(
             "Incomplete",
             [facts for facts in rows if facts["status"] != "complete"],
@@ -120,7 +123,9 @@ def detail_grids(table: Table) -> list[Grid]:
         "Epochs": count("epochs"),
         "Pretraining": text("pretraining"),
         "Tuning trials": count("trials"),
-        "Training, s": lambda facts: f"{facts['train_seconds']:,.1f}",
+        "GFLOPs": decimal("flops", 1e-9, digits=3),
+        "Training, s": decimal("train_seconds"),
+        "Latency, ms": decimal("latency_ms"),
         "Hardware": text("hardware"),
     }
     grids = [
@@ -131,7 +136,12 @@ def detail_grids(table: Table) -> list[Grid]:
             "Percent, with 95% intervals. SD is the standard deviation of accuracy.",
         ),
         _by_group(table),
-        grid("Given and spent", [facts for facts in rows if not facts["row"].is_chance], given, "Per fold."),
+        grid(
+            "Given and spent",
+            [facts for facts in rows if not facts["row"].is_chance],
+            given,
+            "Training is per fold. Latency is per clip, preprocessing included.",
+        ),
     ]
     return [one for one in grids if one and one.rows]
 
@@ -142,3 +152,66 @@ def _by_group(table: Table) -> Grid | None:
     header = ["Model", *table.ranked[0].outcomes.groups[1]]
     rows = [[row.name, *(f"{100 * score:.1f}" for score in row.outcomes.group_accuracy)] for row in table.ranked]
     return Grid("Accuracy in each test group", header, rows)
+
+
+def _condition_grids(table: Table) -> list[Grid]:
+    stressed, transferred = [], []
+    for row in table.ranked:
+        clean = {"name": row.name, "clean": row.scores["accuracy"].value}
+        if row.robustness:
+            # Levels ascend, so the strongest stays.
+            stressed.append(clean | {f"@{name}": score.value for (name, _), score in sorted(row.robustness.items())})
+        for condition, score in row.conditions:
+            if target := condition.target:
+                about = {"target": f"{target.name} ({target.digest[:6]})", "samples": target.samples}
+                transferred.append(clean | about | score.named("accuracy") | {"excluded": target.excluded})
+    start = {"Model": text("name"), "Clean": percent("clean")}
+    names = sorted({key for facts in stressed for key in facts if key[0] == "@"})
+    corruptions = {key[1:].replace("_", " ").capitalize(): percent(key) for key in names}
+    transfer = {"Tested on": text("target"), "Samples": count("samples"), "Left out": count("excluded")}
+    return [
+        grid(
+            "Robustness",
+            stressed,
+            start | corruptions,
+            "Accuracy at each corruption's strongest level. A model that frozen frames do not hurt uses no motion.",
+        ),
+        grid(
+            "Transfer",
+            transferred,
+            start | transfer | {"Accuracy": both("accuracy")},
+            "Each fold's model, on the other dataset's mapped classes. Copies of the training data are left out.",
+        ),
+    ]
+
+
+def overview_grids(tables: Sequence[Table]) -> list[Grid]:
+    """What only several tables together can show."""
+    if len(tables) < 2:
+        return []
+    titles = [heading(table) for table in tables]
+    titles = [f"{t} {table.id}" if titles.count(t) > 1 else t for t, table in zip(titles, tables, strict=True)]
+    cells = [{r.name: f"{100 * r.scores['accuracy'].value:.1f} (rank {r.rank})" for r in t.ranked} for t in tables]
+    names = dict.fromkeys(name for column in cells for name in column)
+    rows = [[name, *(column.get(name, "") for column in cells)] for name in names]
+    note = "Accuracy, in percent. Scores from different columns are not comparable."
+    inflation = grid(
+        "Inflation from shuffled folds",
+        [
+            {"data": grouped.entry.data.name, "name": fair.name, "protocol": grouped.entry.split.protocol}
+            | {"grouped": fair.scores["accuracy"].value, "shuffled": leaky.scores["accuracy"].value}
+            | paired_difference(leaky.outcomes, fair.outcomes).interval.named("gain")
+            for grouped, fair, leaky in shuffled_twins(tables)
+        ],
+        {
+            "Data": text("data"),
+            "Model": text("name"),
+            "Against": text("protocol"),
+            "Grouped": percent("grouped"),
+            "Shuffled (leaky)": percent("shuffled"),
+            "Inflation": percent("gain", "+"),
+            "95% interval": interval("gain", "+"),
+        },
+        "Points of accuracy that a model gains when one group's samples may lie on both sides.",
+    )
+    return [one for one in (inflation, Grid("Across datasets", ["Model", *titles], rows, note)) if one.rows]

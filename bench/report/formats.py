@@ -30,7 +30,7 @@ def markdown_grid(grid: Grid) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
-    rule = ["---:" if grid.is_numeric(column) else "---" for column in range(len(grid.header))]
+    rule = ["---:" if numeric else "---" for numeric in grid.numeric_columns]
     lines = [
         line(map(markdown_text, grid.header)),
         line(rule),
@@ -43,7 +43,7 @@ def latex_grid(grid: Grid, caption: str) -> str:
     def escaped(text: str) -> str:
         return one_line(text).translate(str.maketrans(LATEX))
 
-    columns = "".join("r" if grid.is_numeric(column) else "l" for column in range(len(grid.header)))
+    columns = "".join("r" if numeric else "l" for numeric in grid.numeric_columns)
     header, *rows = (" & ".join(map(escaped, cells)) + r" \\" for cells in (grid.header, *grid.rows))
     body = [
         rf"\begin{{tabular}}{{{columns}}}",
@@ -67,15 +67,15 @@ def latex_grid(grid: Grid, caption: str) -> str:
 
 def print_grid(grid: Grid) -> None:
     table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column, name in enumerate(grid.header):
-        numeric = grid.is_numeric(column)
+    for name, numeric in zip(grid.header, grid.numeric_columns, strict=True):
         table.add_column(Text(one_line(name)), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
     for row in grid.rows:
         table.add_row(*(Text(one_line(cell)) for cell in row))
     console = results_console()
     if grid.title:
         console.print(f"\n{one_line(grid.title)}", style="bold")
-    console.print(table)
+    if grid.rows:
+        console.print(table)
     if grid.note:
         console.print(one_line(grid.note), style="dim")
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from actionbench.bench.results.metrics import point_scores
-from actionbench.bench.results.standings import Row, Table
+from actionbench.bench.results.rows import Row
+from actionbench.bench.results.standings import Table
 
 METRICS = (
     "accuracy",
@@ -23,10 +23,10 @@ COLUMNS = (
     *("rank", "status", "samples", "groups", "folds", "seeds"),
     *(f"{metric}{end}" for metric in METRICS for end in ("", "_low", "_high")),
     *("accuracy_fold_sd", "accuracy_seed_sd", "effect", "effect_low", "effect_high"),
-    *("input", "epochs", "pretraining", "trials", "parameters", "train_seconds", "hardware"),
+    *("input", "epochs", "pretraining", "trials", "parameters", "flops", "train_seconds", "latency_ms", "hardware"),
     *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table"),
 )
-COUNTS = ("rank", "samples", "groups", "epochs", "parameters")
+COUNTS = ("rank", "samples", "groups", "epochs", "parameters", "flops")
 
 
 def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
@@ -38,13 +38,26 @@ def folds_frame(tables: Sequence[Table]) -> pd.DataFrame:
     rows = [
         _names(row)
         | {"seed": seed, "fold": fold, "samples": result.record.tested}
-        | point_scores(row.pooled([result]))
+        | row.fold_scores[seed, fold]
         | {"table": table.id}
         for table in tables
         for row in table.rows
         for (seed, fold), result in sorted(row.found.items())
     ]
     return pd.DataFrame(rows, columns=[*NAMES, "seed", "fold", "samples", *METRICS, "table"])
+
+
+def conditions_frame(tables: Sequence[Table]) -> pd.DataFrame:
+    rows = [
+        _names(row)
+        | {"kind": "transfer" if one.target else "corruption", "condition": one.name, "level": one.level}
+        | score.named("accuracy")
+        | {"table": table.id}
+        for table in tables
+        for row in table.rows
+        for one, score in row.conditions
+    ]
+    return pd.DataFrame(rows)
 
 
 def describe(table: Table, row: Row) -> dict[str, object]:
@@ -66,7 +79,7 @@ def describe(table: Table, row: Row) -> dict[str, object]:
     if not row.seeds:
         return facts
     for name, estimate in (row.scores | ({"effect": row.effect} if row.effect else {})).items():
-        facts |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+        facts |= estimate.named(name)
     facts |= {
         "samples": int(row.outcomes.group_sizes.sum()),
         "groups": len(row.outcomes.group_sizes),
@@ -91,20 +104,18 @@ def _given(row: Row) -> dict[str, object]:
     """What the model was given, and what it cost per fold."""
     records = [result.record for result in row.results]
 
-    def mean(name: str) -> float | None:
-        values = [getattr(record, name) for record in records]
-        return None if None in values else sum(values) / len(values)
-
     def distinct(texts: Iterable[str]) -> str:
         return " or ".join(dict.fromkeys(texts))
 
-    parameters = mean("parameters")
+    parameters, flops, latency = row.mean("parameters"), row.mean("flops"), row.mean("latency_seconds")
     return {
         "input": distinct(" + ".join("x".join(map(str, shape)) for shape in record.inputs) for record in records),
         "epochs": records[0].epochs,
         "pretraining": row.entry.pretraining,
         "parameters": parameters and round(parameters),
-        "train_seconds": mean("train_seconds"),
+        "flops": flops and round(flops),
+        "train_seconds": row.mean("train_seconds"),
+        "latency_ms": latency and 1000 * latency,
         "hardware": distinct(_hardware(record.environment) for record in records),
     }
 

@@ -1,5 +1,6 @@
 """A table of plain text, before any format has escaped it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,12 +15,19 @@ class Grid:
     rows: list[list[str]]
     note: str = ""
 
-    def is_numeric(self, column: int) -> bool:
-        return all(row[column][:1] in "+-0123456789" for row in self.rows) and self.header[column] != "Model"
+    @property
+    def numeric_columns(self) -> list[bool]:
+        number = re.compile(r"([+-]?[\d,.]+( .*)?)?")
+        columns = [[row[i] for row in self.rows] for i in range(len(self.header))]
+        return [all(map(number.fullmatch, column)) for column in columns]
 
 
-def percent(key: str) -> Callable[[Facts], str]:
-    return lambda facts: f"{100 * facts[key]:.1f}"
+def percent(key: str, sign: str = "") -> Callable[[Facts], str]:
+    return lambda facts: f"{100 * facts[key]:{sign}.1f}"
+
+
+def decimal(key: str, scale: float = 1, digits: int = 1) -> Callable[[Facts], str]:
+    return lambda facts: f"{scale * facts[key]:,.{digits}f}"
 
 
 def interval(key: str, sign: str = "") -> Callable[[Facts], str]:

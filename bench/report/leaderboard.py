@@ -1,39 +1,42 @@
 """Rebuild every leaderboard file of a results folder from its records."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from actionbench.bench.console import results_console
-from actionbench.bench.report import content
+from actionbench.bench.report import content, figures
 from actionbench.bench.report.formats import (
+    latex_grid,
     markdown_grid,
     markdown_text,
     one_line,
     print_grid,
     spreadsheet_csv,
 )
-from actionbench.bench.report.frames import folds_frame, leaderboard_frame
+from actionbench.bench.report.frames import conditions_frame, folds_frame, leaderboard_frame
+from actionbench.bench.report.page import Image, Thumbnails, page
 from actionbench.bench.results.folder import ResultsFolder
-from actionbench.bench.results.standings import Table, arrange
-from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.files import write_text
+from actionbench.bench.results.records import slug
+from actionbench.bench.results.rows import Row
+from actionbench.bench.results.standings import Table, read_tables
+from actionbench.datamodules.digests import digest, source_digest
+from actionbench.datamodules.files import atomic, write_text
 
 
-def read_tables(results_dir: Path) -> list[Table]:
-    if not results_dir.is_dir():
-        raise InputError(f"The results folder {results_dir} does not exist.")
-    return arrange(*ResultsFolder(results_dir).read())
-
-
-def rebuild(results_dir: Path) -> list[Table]:
+def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None) -> list[Table]:
     if not results_dir.is_dir():
         return []
     with ResultsFolder(results_dir).lock("leaderboard"):
-        tables = read_tables(results_dir)
-        if tables:
-            write_text(results_dir / "leaderboard.csv", spreadsheet_csv(leaderboard_frame(tables)))
-            write_text(results_dir / "fold_scores.csv", spreadsheet_csv(folds_frame(tables)))
-            write_text(results_dir / "leaderboard.md", _markdown(tables))
+        if not (tables := read_tables(results_dir)):
+            return []
+        write_text(results_dir / "leaderboard.csv", spreadsheet_csv(leaderboard_frame(tables)))
+        write_text(results_dir / "fold_scores.csv", spreadsheet_csv(folds_frame(tables)))
+        if len(conditions := conditions_frame(tables)):
+            write_text(results_dir / "condition_scores.csv", spreadsheet_csv(conditions))
+        write_text(results_dir / "leaderboard.tex", _latex(tables))
+        images = _draw(tables, results_dir / "figures")
+        write_text(results_dir / "leaderboard.md", _markdown(tables, images))
+        write_text(results_dir / "leaderboard.html", page(tables, images, thumbnails))
     return tables
 
 
@@ -45,11 +48,49 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
             console.print(one_line(line))
         for grid in content.main_grids(table):
             print_grid(grid)
+    for grid in content.overview_grids(tables):
+        print_grid(grid)
     if tables:
         console.print(f"\nSaved as leaderboard.md, .csv and .html in {results_dir}", soft_wrap=True)
 
 
-def _markdown(tables: Sequence[Table]) -> str:
+def _draw(tables: Sequence[Table], folder: Path) -> dict[Table | Row, list[Image]]:
+    """Save each figure as SVG, and each table's also as PDF. One whose records are unchanged is not drawn again."""
+    style = source_digest([figures.__name__])
+
+    def saved(name: str, plot: figures.Plot, rows: Sequence[Row], kinds: Sequence[str]) -> Image:
+        facts = [(r.name, r.scores, r.conditions, [result.record for result in r.results]) for r in rows]
+        stamp = f"<!-- {digest(style, repr(facts))} -->\n".encode()
+        svg = folder / f"{name}-{plot.name}.svg"
+        if not all(svg.with_suffix(f".{kind}").exists() for kind in kinds) or not svg.read_bytes().endswith(stamp):
+            figure = plot.draw()
+            for kind in kinds:
+                with atomic(svg.with_suffix(f".{kind}")) as draft:
+                    draft.write_bytes(figures.rendered(figure, kind) + stamp * (kind == "svg"))
+        return Image(plot.caption, f"{folder.name}/{svg.name}", svg.read_bytes())
+
+    images: dict[Table | Row, list[Image]] = {}
+    with figures.styled():
+        for table in tables:
+            name = f"{slug(table.entry.data.name, table.entry.split.protocol)}-{table.id}"
+            images[table] = [saved(name, plot, table.ranked, ("pdf", "svg")) for plot in figures.table_plots(table)]
+            for row in table.ranked:
+                name = row.entry.name(0, "seed").replace("-fold0-", "-")
+                images[row] = [saved(name, plot, [row], ("svg",)) for plot in figures.row_plots(row)]
+    return images
+
+
+def _latex(tables: Sequence[Table]) -> str:
+    parts = ["% Needs \\usepackage{booktabs}."]
+    for table in tables:
+        if table.ranked:
+            ranking = content.main_grids(table)[0]
+            caption = [f"{content.heading(table)}.", content.summary(table), ranking.note, *content.caveats(table)]
+            parts.append(latex_grid(ranking, " ".join(caption)))
+    return "\n\n".join(parts) + "\n"
+
+
+def _markdown(tables: Sequence[Table], images: Mapping[Table | Row, Sequence[Image]]) -> str:
     parts = ["# Leaderboard"]
     for table in tables:
         parts += [f"## {markdown_text(content.heading(table))}", markdown_text(content.summary(table))]
@@ -57,4 +98,9 @@ def _markdown(tables: Sequence[Table]) -> str:
         parts.append(f"**{markdown_text(content.verdict(table))}**")
         for grid in (*content.main_grids(table), *content.detail_grids(table)):
             parts += [f"### {grid.title}", markdown_grid(grid)]
+        parts += [f"![{image.caption}]({image.file})" for image in images[table]]
+        if curves := [f"[{markdown_text(row.name)}]({i.file})" for row in table.ranked for i in images[row]]:
+            parts.append(f"Learning curves: {', '.join(curves)}")
+    for grid in content.overview_grids(tables):
+        parts += [f"## {grid.title}", markdown_grid(grid)]
     return "\n\n".join(parts) + "\n"

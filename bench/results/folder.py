@@ -8,16 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from actionbench.bench.results.predictions import read_predictions
-from actionbench.bench.results.records import Entry, Failure, Fold, Record
+from actionbench.bench.results.predictions import as_csv, read_predictions
+from actionbench.bench.results.records import Condition, Entry, Failure, Fold, Record
 from actionbench.datamodules.files import find_files, sync, write_text
 
 log = logging.getLogger(__name__)
 
 RECORD, PREDICTIONS, CURVE, MODEL = "record.json", "predictions.csv", "curve.csv", "model.json"
+CONDITIONS = "conditions"
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,35 @@ class Result:
         record = Record.read(folder / RECORD)
         return Result(folder, record, read_predictions(folder / PREDICTIONS, record.tested))
 
+    @property
+    def correct(self) -> np.ndarray:
+        return (self.predictions["label"] == self.predictions["predicted"]).to_numpy()
+
     def curve(self) -> pd.DataFrame | None:
         return pd.read_csv(self.folder / CURVE) if (self.folder / CURVE).exists() else None
+
+    def conditions(self) -> list[tuple[Condition, pd.DataFrame]]:
+        found = [read_condition(file) for file in sorted((self.folder / CONDITIONS).glob("*.json"))]
+        return [one for one in found if one]
+
+
+def condition_file(place: Path, condition: Condition) -> Path:
+    return place / CONDITIONS / f"{condition.key}.json"
+
+
+def read_condition(file: Path) -> tuple[Condition, pd.DataFrame] | None:
+    """One that is damaged counts as not yet scored."""
+    try:
+        condition = Condition.read(file)
+        return condition, read_predictions(file.with_suffix(".csv"), condition.tested)
+    except (OSError, ValueError):
+        return None
+
+
+def write_condition(place: Path, condition: Condition, predictions: pd.DataFrame) -> None:
+    file = condition_file(place, condition)
+    write_text(file.with_suffix(".csv"), as_csv(predictions))
+    write_text(file, condition.model_copy(update={"tested": len(predictions)}).text())
 
 
 @dataclass(frozen=True)
@@ -72,7 +101,6 @@ class ResultsFolder:
         if place.exists():
             place.rename(self.root / ".work" / f"damaged-{place.name}-{uuid4().hex[:8]}")
         draft.rename(place)
-        self.forget_failure(entry, fold)
         shutil.rmtree(scratch)
 
     def add_failure(self, failure: Failure) -> None:

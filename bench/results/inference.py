@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from actionbench.bench.results.metrics import Outcomes, mean_of, statistics
+from actionbench.bench.results.metrics import Outcomes, Statistic, mean_of, statistics
 
 ALPHA = 0.05
 FLIPS = 2**12
@@ -17,6 +17,9 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    def named(self, name: str) -> dict[str, float]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,17 @@ class Difference:
 
 def estimates(outcomes: Outcomes) -> dict[str, Estimate]:
     """Each score with its 95% interval."""
-    found = {}
-    for name, (sums, score) in statistics(outcomes).items():
-        total = sums.sum(axis=0)
-        found[name] = korn_graubard(float(score(total)), _jackknife(score(total - sums)), outcomes.group_sizes)
-    return found
+    return {name: _estimate(statistic, outcomes) for name, statistic in statistics(outcomes).items()}
+
+
+def accuracy(outcomes: Outcomes) -> Estimate:
+    return _estimate(mean_of(outcomes, outcomes.correct), outcomes)
+
+
+def _estimate(statistic: Statistic, outcomes: Outcomes) -> Estimate:
+    sums, score = statistic
+    total = sums.sum(axis=0)
+    return korn_graubard(float(score(total)), _jackknife(score(total - sums)), outcomes.group_sizes)
 
 
 def korn_graubard(value: float, variance: float, sizes: np.ndarray) -> Estimate:

@@ -25,6 +25,13 @@ def tabulate(samples: Sequence[Sample], fold: int, classes: Sequence[str], proba
     return pd.concat([pd.DataFrame(about), pd.DataFrame(stored, columns=probability_columns(classes))], axis=1)
 
 
+def widen(probabilities: np.ndarray, known: Sequence[str], classes: Sequence[str]) -> np.ndarray:
+    """Give the classes that a model never saw a probability of zero."""
+    wide = np.zeros((len(probabilities), len(classes)))
+    wide[:, pd.Index(classes).get_indexer(known)] = probabilities
+    return wide
+
+
 def probability_columns(classes: Sequence[str]) -> list[str]:
     return [f"p_{name}" for name in classes]
 

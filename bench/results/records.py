@@ -94,8 +94,24 @@ class Record(Stored):
     parameters: int | None = None
     epochs: int | None = None
     tuned: dict[str, Any] = {}
+    flops: int | None = None
     train_seconds: float | None = None
+    latency_seconds: float | None = None
     environment: dict[str, str] = {}
+
+
+class Condition(Stored):
+    """A further test of a record's model: a corruption at some level, or transfer to another dataset."""
+
+    name: str
+    level: int = 0
+    source: str = ""  # Of the corruption's code.
+    target: Data | None = None
+    tested: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{slug(self.name, str(self.level))}-{digest(self.model_dump(exclude={'tested'}))[:12]}"
 
 
 class Failure(Stored):

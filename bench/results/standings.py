@@ -1,96 +1,25 @@
 """Arrange records into tables of comparable rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from actionbench.bench.config.nested import flatten
-from actionbench.bench.results.folder import Result
+from actionbench.bench.results.folder import Result, ResultsFolder
 from actionbench.bench.results.inference import (
     ALPHA,
-    Estimate,
-    estimates,
-    paired_difference,
     pairwise_p_values,
 )
-from actionbench.bench.results.metrics import Outcomes
 from actionbench.bench.results.records import Entry, Failure, Record
+from actionbench.bench.results.rows import Row
 from actionbench.datamodules.digests import digest
+from actionbench.datamodules.errors import InputError
 
 CHANCE = "chance"
 FEW_GROUPS = 8
-
-
-@dataclass(eq=False)
-class Row:
-    """One config of one model, over its folds and seeds. Only seeds that have every fold are scored."""
-
-    entry: Entry
-    found: dict[tuple[int, int], Result] = field(default_factory=dict)  # By seed and fold.
-    failures: list[Failure] = field(default_factory=list)
-    variant: str = ""  # What tells it from the model's other rows.
-    rank: int | None = None
-    full: "Row | None" = None  # The same config without the ablation.
-
-    @property
-    def name(self) -> str:
-        ablation = self.entry.ablation if self.entry.ablation != "none" else ""
-        return " ".join(filter(None, [self.entry.model, ablation, self.variant and f"({self.variant})"]))
-
-    @cached_property
-    def folds_done(self) -> dict[int, int]:
-        seeds = [seed for seed, _ in self.found]
-        return {seed: seeds.count(seed) for seed in sorted({*seeds, *(f.entry.seed for f in self.failures)})}
-
-    @cached_property
-    def seeds(self) -> list[int]:
-        return [seed for seed, done in self.folds_done.items() if done == self.entry.split.folds]
-
-    @cached_property
-    def results(self) -> list[Result]:
-        return [result for (seed, _), result in sorted(self.found.items()) if seed in self.seeds]
-
-    @property
-    def is_chance(self) -> bool:
-        return not self.entry.source
-
-    @property
-    def status(self) -> str:
-        total = self.entry.split.folds
-        gaps = [f"{done} of {total} folds with seed {seed}" for seed, done in self.folds_done.items() if done < total]
-        causes = dict.fromkeys(failure.cause for failure in self.failures)
-        notes = "; ".join([*gaps, *(f"failed: {cause}" for cause in causes)])
-        return f"incomplete: {notes}" if gaps else "complete"
-
-    @cached_property
-    def outcomes(self) -> Outcomes:
-        return self.pooled(self.results)
-
-    @cached_property
-    def scores(self) -> dict[str, Estimate]:
-        return estimates(self.outcomes) if self.seeds else {}
-
-    @cached_property
-    def effect(self) -> Estimate | None:
-        """An ablation's change in accuracy."""
-        if not (self.full and self.full.seeds and self.seeds):
-            return None
-        return paired_difference(self.outcomes, self.full.outcomes).interval
-
-    def spread(self, over: str) -> float | None:
-        """The standard deviation of accuracy over each `fold` or each `seed`."""
-        parts = defaultdict(list)
-        for result in self.results:
-            correct = (result.predictions["label"] == result.predictions["predicted"]).to_numpy()
-            parts[result.record.fold if over == "fold" else result.record.entry.seed].append(correct)
-        accuracies = [np.concatenate(part).mean() for part in parts.values()]
-        return float(np.std(accuracies, ddof=1)) if len(accuracies) > 1 else None
-
-    def pooled(self, results: Sequence[Result]) -> Outcomes:
-        return Outcomes.of([result.predictions for result in results], self.entry.data.classes)
 
 
 @dataclass(eq=False)
@@ -119,6 +48,12 @@ class Table:
         return same_content and _table_key(entry) == _table_key(self.entry)
 
 
+def read_tables(results_dir: Path) -> list[Table]:
+    if not results_dir.is_dir():
+        raise InputError(f"The results folder {results_dir} does not exist.")
+    return arrange(*ResultsFolder(results_dir).read())
+
+
 def arrange(results: Sequence[Result], failures: Sequence[Failure]) -> list[Table]:
     rows: dict[str, Row] = {}
 
@@ -142,6 +77,17 @@ def arrange(results: Sequence[Result], failures: Sequence[Failure]) -> list[Tabl
         _link_ablations(table.rows)
         _rank(table)
     return tables
+
+
+def shuffled_twins(tables: Sequence[Table]) -> Iterator[tuple[Table, Row, Row]]:
+    """Each grouped table and row, with the same model's row on the same samples under shuffled folds."""
+    leaky = {r.entry.name(0, "seed", "split"): r for t in tables if t.entry.split.is_shuffled for r in t.ranked}
+    for table in tables:
+        if not table.entry.split.is_shuffled and not table.entry.split.shared_groups:
+            for row in table.ranked:
+                twin = leaky.get(row.entry.name(0, "seed", "split"))
+                if twin and not row.is_chance and row.outcomes.groups[1].equals(twin.outcomes.groups[1]):
+                    yield table, row, twin
 
 
 def _table_key(entry: Entry) -> tuple[str, ...]:

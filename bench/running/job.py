@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,15 @@ from actionbench.bench.config.datasets import Dataset
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.deploy.saved import SavedModel
-from actionbench.bench.results.folder import CURVE, PREDICTIONS, RECORD, ResultsFolder
-from actionbench.bench.results.predictions import as_csv, tabulate
-from actionbench.bench.results.records import Entry, Fold, Record
+from actionbench.bench.results.folder import CURVE, PREDICTIONS, RECORD, ResultsFolder, condition_file, read_condition
+from actionbench.bench.results.predictions import as_csv, tabulate, widen
+from actionbench.bench.results.records import Condition, Entry, Fold, Record
+from actionbench.bench.running.cost import latency_seconds
 from actionbench.bench.running.machine import describe_machine
+from actionbench.bench.running.transfer import Transfer
 from actionbench.bench.running.tuning import tune
 from actionbench.bench.splits.folds import TRAIN, Folds, positions, with_validation
 from actionbench.datamodules.digests import digest
-from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files import write_text
 from actionbench.datamodules.module import ActionDataModule
 
@@ -47,32 +48,33 @@ class Job:
     folds: Folds
     wanted: Sequence[Fold]
     planned_source: str
+    conditions: Sequence[Condition]
+    transfer: Transfer | None
     first_gpu: int = 0
 
     @property
     def results(self) -> ResultsFolder:
         return ResultsFolder(self.settings.results_dir)
 
+    @property
+    def budget(self) -> Budget:
+        return Budget(**self.settings.trainer.model_dump(exclude={"batch_size", "strategy"}), first_gpu=self.first_gpu)
+
+    def is_done(self, fold: Fold) -> bool:
+        return self.results.has(self.entry, fold) and not self.unscored(fold)
+
     def missing(self) -> list[Fold]:
-        return [fold for fold in self.wanted if not self.results.has(self.entry, fold)]
+        return [fold for fold in self.wanted if not self.is_done(fold)]
+
+    def unscored(self, fold: Fold) -> list[Condition]:
+        place = self.results.place(self.entry, fold)
+        return [one for one in self.conditions if fold != "final" and not read_condition(condition_file(place, one))]
 
     def datamodule(self, model: Model, roles: Roles, seed: int) -> ActionDataModule:
-        dataset, batch_size = self.dataset, self.settings.trainer.batch_size
-        return ActionDataModule(
-            dataset.catalog,
-            model.views,
-            dataset.readers,
-            dataset.cache,
-            roles,
-            batch_size,
-            dataset.settings.mirror,
-            seed,
-        )
+        return self.dataset.datamodule(model.views, roles, self.settings.trainer.batch_size, seed)
 
-    def run(self, fold: Fold, on_epoch: OnEpoch) -> None:
+    def fit(self, fold: Fold, on_epoch: OnEpoch) -> None:
         """The caller holds the record's lock."""
-        if self.model.source != self.planned_source:
-            raise InputError("The model's code was edited while this job waited. Run the sweep again.")
         scratch, started = self.results.scratch(self.entry, fold), time.perf_counter()
         if fold == "final":
             everything = np.full(len(self.dataset.catalog), TRAIN)
@@ -94,9 +96,8 @@ class Job:
     def _train(self, model: Model, roles: Roles, fold: Fold, scratch: Path, on_epoch: OnEpoch) -> Trained:
         # Nothing but these two numbers seeds a fit, so a fold run alone equals that fold run in sequence.
         seed = int(digest(self.settings.seed, fold)[:7], 16)
-        budget = Budget(**self.settings.trainer.model_dump(exclude={"batch_size", "strategy"}))
         data = self.datamodule(model, roles, seed)
-        recognizer = model.build(len(data.classes), replace(budget, first_gpu=self.first_gpu), seed)
+        recognizer = model.build(len(data.classes), self.budget, seed)
         scratch.mkdir(exist_ok=True)
         return Trained(model, data, recognizer, recognizer.fit(data, scratch, on_epoch))
 
@@ -108,22 +109,19 @@ class Job:
             return trained.recognizer.predict_proba(trained.data.inputs("val")), trained.data.targets("val")
 
         # Not named by the trial count, so that asking for more trials continues the study.
-        open_ended = self.entry.model_copy(
-            update={"config": self.entry.config | {"tune": self.entry.config["tune"]["search"]}}
-        )
-        name = open_ended.name(fold)
+        search, trials = self.settings.model["search"], self.settings.tune.trials
+        name = self.entry.model_copy(update={"config": self.entry.config | {"tune": search}}).name(fold)
         with self.results.lock(name):
             study = self.results.root / "studies" / f"{name}.db"
-            search, trials = self.settings.model["search"], self.settings.tune.trials
             return tune(study, search, trials, digest(self.settings.seed, fold), len(roles["val"]), validate)
 
     def _write_scores(self, folder: Path, fold: int, trained: Trained, tuned: dict[str, Any], seconds: float) -> None:
         catalog, data = self.dataset.catalog, trained.data
         for role, file in (("test", PREDICTIONS), ("val", "validation.csv")):
             if len(data.roles[role]):
-                probabilities = np.zeros((len(data.roles[role]), len(catalog.classes)))
-                known = [catalog.classes.index(label) for label in data.classes]
-                probabilities[:, known] = trained.recognizer.predict_proba(data.inputs(role))
+                probabilities = widen(
+                    trained.recognizer.predict_proba(data.inputs(role)), data.classes, catalog.classes
+                )
                 samples = [catalog.samples[i] for i in data.roles[role]]
                 write_text(folder / file, as_csv(tabulate(samples, fold, catalog.classes, probabilities)))
         record = Record(
@@ -135,7 +133,9 @@ class Job:
             parameters=trained.recognizer.parameter_count(),
             epochs=len(trained.curve) or None,
             tuned=tuned,
+            flops=trained.recognizer.flops(),
             train_seconds=round(seconds, 2),
+            latency_seconds=round(latency_seconds(trained.model.views, trained.recognizer), 6),
             environment=describe_machine() | trained.recognizer.arithmetic(),
         )
         write_text(folder / RECORD, record.text())

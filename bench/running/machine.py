@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import joblib
@@ -24,7 +25,8 @@ def available_cores() -> int:
     return int(os.environ.get("SLURM_CPUS_PER_TASK") or min(DEFAULT_THREADS, joblib.cpu_count()))
 
 
-def set_up_process(threads: int) -> None:
+def set_up_process(wanted: int | Literal["auto"], cores: int) -> None:
+    threads = cores if wanted == "auto" else wanted
     torch.set_num_threads(threads)
     threadpool_limits(threads)
     cv2.setNumThreads(1)  # Clips run side by side instead.

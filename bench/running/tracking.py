@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-from hydra.utils import instantiate
 
 from actionbench.baselines.recognizer import OnEpoch
-from actionbench.bench.config.settings import Settings
+from actionbench.bench.config.settings import Settings, locate
 from actionbench.bench.results.folder import ResultsFolder
 from actionbench.bench.results.records import Entry, Fold
 
@@ -26,4 +25,5 @@ class Tracker:
 
 
 def make_tracker(settings: Settings) -> Tracker:
-    return instantiate(settings.logger)
+    arguments = dict(settings.logger)
+    return locate(arguments.pop("_target_"))(**arguments)

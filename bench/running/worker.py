@@ -12,6 +12,7 @@ from actionbench.baselines.recognizer import Epoch
 from actionbench.bench.console import log, progress
 from actionbench.bench.results.folder import Result
 from actionbench.bench.results.records import Failure, Fold
+from actionbench.bench.running.conditions import score_conditions
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.machine import set_up_process
 from actionbench.bench.running.tracking import make_tracker
@@ -23,9 +24,9 @@ def work(jobs: Sequence[Job], cores: int) -> list[Failure]:
     failures = []
     for number, (job, fold) in enumerate(fits, 1):
         title = f"[{number}/{len(fits)}] {job.entry.title}, fold {fold}"
-        set_up_process(cores if job.settings.threads == "auto" else job.settings.threads)
+        set_up_process(job.settings.threads, cores)
         try:
-            _fit(job, fold, title)
+            _complete(job, fold, title)
         except Exception as error:
             failures.append(fail(job, fold, error))
             log.warning("%s failed: %s", title, failures[-1].cause)
@@ -45,25 +46,28 @@ def fail(job: Job, fold: Fold, error: BaseException) -> Failure:
     return failure
 
 
-def _fit(job: Job, fold: Fold, title: str) -> None:
+def _complete(job: Job, fold: Fold, title: str) -> None:
+    """Another sweep may have done any part of this while the lock was held."""
     with job.results.lock(job.entry.name(fold)):
-        if job.results.has(job.entry, fold):
-            return  # Another sweep got there first.
-        started = time.monotonic()
-        with (
-            make_tracker(job.settings).fit(job.results, job.entry, fold) as track,
-            progress(title) as advance,
-        ):
+        if job.model.source != job.planned_source:
+            raise InputError("The model's code was edited while this job waited. Run the sweep again.")
+        if not job.results.has(job.entry, fold):
+            _fit(job, fold, title)
+        if fold != "final" and (conditions := job.unscored(fold)):
+            score_conditions(job, fold, conditions)
+            log.info("%s: scored under %d more conditions", title, len(conditions))
+        job.results.forget_failure(job.entry, fold)
 
-            def on_epoch(epoch: Epoch) -> None:
-                track(epoch)
-                advance(int(epoch["epoch"]), job.settings.trainer.max_epochs)
 
-            job.run(fold, on_epoch)
+def _fit(job: Job, fold: Fold, title: str) -> None:
+    started = time.monotonic()
+    with make_tracker(job.settings).fit(job.results, job.entry, fold) as track, progress(title) as advance:
+
+        def on_epoch(epoch: Epoch) -> None:
+            track(epoch)
+            advance(int(epoch["epoch"]), job.settings.trainer.max_epochs)
+
+        job.fit(fold, on_epoch)
     place = job.results.place(job.entry, fold)
-    if fold == "final":
-        outcome = f"saved in {place}"
-    else:
-        table = Result.read(place).predictions
-        outcome = f"accuracy {(table['label'] == table['predicted']).mean():.1%}"
+    outcome = f"saved in {place}" if fold == "final" else f"accuracy {Result.read(place).correct.mean():.1%}"
     log.info("%s: %s (%.0f s)", title, outcome, time.monotonic() - started)

@@ -16,6 +16,7 @@ class Clip:
     frames: np.ndarray  # uint8 RGB (T, H, W, 3), evenly spaced in time. A short clip repeats frames.
     times: np.ndarray  # Each frame's own time in seconds, so repeats share one.
     duration: float
+    seed: int = 0  # The same for one sample every time.
 
 
 @dataclass(frozen=True)
@@ -49,5 +50,5 @@ class VideoView(View):
 
     def blank(self) -> Clip:
         count = self.sampled_frames
-        frames = np.random.default_rng(0).integers(0, 256, (count, 48, 64, 3), dtype=np.uint8)
+        frames = np.random.default_rng(0).integers(0, 256, (count, 240, 320, 3), dtype=np.uint8)
         return Clip(frames, np.arange(count) / count, 1.0)

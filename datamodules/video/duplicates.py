@@ -6,13 +6,14 @@ keeps apart different actions in front of one fixed camera.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from actionbench.datamodules.cache import Progress, Rows
 from actionbench.datamodules.neighbours import nearest_pairs
 from actionbench.datamodules.threads import interleave
 from actionbench.datamodules.video.summaries import SKETCH_SIZE as SIZE
@@ -21,49 +22,44 @@ CANDIDATES = 4
 # The middle of one picture, as a share of its side, is looked for in windows of these sizes in the other.
 MIDDLE, WINDOWS, CELLS = 0.625, (0.31, 0.37, 0.44, 0.52, 0.625, 0.74), 8
 # Correlations: of the best window, and after exact alignment of the scene and of the motion.
-ROUGH_MATCH, SCENE_MATCH, MOTION_MATCH = 0.75, 0.9, 0.85
+ROUGH_MATCH, SCENE_MATCH, MOTION_MATCH = 0.75, 0.95, 0.9
 # In grey levels. A blank scene proves nothing, and a change this small is compression noise.
 FAINTEST_SCENE, FAINTEST_MOTION = 1.5, 1.5
+STILL_GAP = 8  # Where nothing moves in either clip, they are copies if no pixel differs by this much.
 LEAST_OVERLAP = 0.4
 READ_AT_ONCE = 4096
 
 
-@dataclass(frozen=True)
-class Match:
-    scene: float
-    motion: float
-
-    @property
-    def is_copy(self) -> bool:
-        return self.scene >= SCENE_MATCH and self.motion >= MOTION_MATCH
-
-
-def find_copies(
-    sketches: Callable[[np.ndarray], np.ndarray], count: int, progress: Callable[[int, int], None] | None = None
-) -> list[tuple[int, int]]:
+def find_copies(sketches: Rows, count: int, progress: Progress) -> list[tuple[int, int]]:
     """Pairs of positions. `sketches` fetches the Sketch view of some positions."""
-    return sorted({pair for pair, match in match_candidates(sketches, count, progress) if match.is_copy})
-
-
-def match_candidates(sketches, count, progress=None):
-    chunks = np.split(np.arange(count), range(READ_AT_ONCE, count, READ_AT_ONCE))
-    colours = np.concatenate([np.sqrt(sketches(chunk)["colours"] + 1e-4) for chunk in chunks])
-    steady = colours.mean(axis=1)
-    change = _unit((colours - steady[:, None]).reshape(count, -1))
     candidates = defaultdict(list)
-    for one, other in sorted(nearest_pairs(_unit(steady), CANDIDATES) | nearest_pairs(change, CANDIDATES)):
+    for one, other in sorted(_similar_colours(sketches, count)):
         candidates[one].append(other)
         candidates[other].append(one)
 
-    for done, (position, others) in enumerate(candidates.items(), 1):
-        host, *guests = sketches(np.array([position, *others]))["grey"].astype(np.float32)
-        for guest, match in _matches(host, np.stack(guests)):
-            yield (min(position, others[guest]), max(position, others[guest])), match
-        if progress:
+    def copies_of(position: int) -> Iterator[list[tuple[int, int]]]:
+        others = candidates[position]
+        grey = sketches(np.array([position, *others]))["grey"].astype(np.float32)
+        yield [(min(position, others[i]), max(position, others[i])) for i in _found_in(grey[0], grey[1:])]
+
+    pairs = set()
+    with threadpool_limits(1, "blas"):
+        for done, found in enumerate(interleave(copies_of, list(candidates)), 1):
+            pairs.update(found)
             progress(done, len(candidates))
+    return sorted(pairs)
 
 
-def _matches(host: np.ndarray, guests: np.ndarray) -> Iterator[tuple[int, Match]]:
+def _similar_colours(sketches: Rows, count: int) -> set[tuple[int, int]]:
+    """Neighbours by their colours, and by how those change, which a fixed backdrop has no part in."""
+    chunks = np.split(np.arange(count), range(READ_AT_ONCE, count, READ_AT_ONCE))
+    colours = np.concatenate([np.sqrt(sketches(chunk)["colours"] + 1e-4) for chunk in chunks])
+    steady = colours.mean(axis=1)
+    colours -= steady[:, None]
+    return nearest_pairs(_unit(steady), CANDIDATES) | nearest_pairs(_unit(colours.reshape(count, -1)), CANDIDATES)
+
+
+def _found_in(host: np.ndarray, guests: np.ndarray) -> Iterator[int]:
     """Look for the middle of each guest, and of its mirror image, in the host."""
     spans, weights = _windows(WINDOWS)
     middle = _shrinking(SIZE * (1 - MIDDLE) / 2, SIZE * MIDDLE)
@@ -78,11 +74,11 @@ def _matches(host: np.ndarray, guests: np.ndarray) -> Iterator[tuple[int, Match]
         for axis, (start, length) in enumerate(((left, width), (top, height))):
             warp[axis, axis] = length / (SIZE * MIDDLE)
             warp[axis, 2] = start + length / 2 - 0.5 - warp[axis, axis] * (SIZE - 1) / 2
-        if match := _compare(host, both_ways[index], warp):
-            yield index % len(guests), match
+        if _is_copy(host, both_ways[index], warp):
+            yield int(index) % len(guests)
 
 
-def _compare(host: np.ndarray, guest: np.ndarray, warp: np.ndarray) -> Match | None:
+def _is_copy(host: np.ndarray, guest: np.ndarray, warp: np.ndarray) -> bool:
     # Phases become channels, and the guest is blurred to the detail that the host has of it.
     host = cv2.GaussianBlur(np.ascontiguousarray(host.transpose(1, 2, 0)), (0, 0), 0.6)
     guest = cv2.GaussianBlur(np.ascontiguousarray(guest.transpose(1, 2, 0)), (0, 0), 0.75 / min(1, warp[0, 0]))
@@ -90,23 +86,24 @@ def _compare(host: np.ndarray, guest: np.ndarray, warp: np.ndarray) -> Match | N
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-3)
         warp = cv2.findTransformECC(guest.mean(axis=2), host.mean(axis=2), warp, cv2.MOTION_AFFINE, stop, None, 1)[1]
     except cv2.error:  # It found no alignment.
-        return None
+        return False
     if max(abs(warp[0, 1]), abs(warp[1, 0])) > 0.06:  # A crop neither turns nor shears.
-        return None
+        return False
     x, y = np.einsum("ij,jhw->ihw", warp, [*np.indices((SIZE, SIZE))[::-1], np.ones((SIZE, SIZE))])
     shared = (np.minimum(x, y) > 0.5) & (np.maximum(x, y) < SIZE - 1.5)
     if shared.mean() < LEAST_OVERLAP:
-        return None
+        return False
     laid_over = cv2.warpAffine(host, warp, (SIZE, SIZE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     pixels = np.stack([laid_over[shared], guest[shared]])
     scenes = pixels.mean(axis=2)
     motions = pixels - scenes[..., None]
     energy = np.abs(motions).sum(axis=(0, 2))
     background = scenes[:, energy <= np.quantile(energy, 0.6)]
-    if background.std(axis=1).min() < FAINTEST_SCENE:
-        return None
-    is_still = np.abs(motions).max() < FAINTEST_MOTION
-    return Match(_correlation(background), _correlation(scenes) ** 10 if is_still else _correlation(motions))
+    if background.std(axis=1).min() < FAINTEST_SCENE or _correlation(background) < SCENE_MATCH:
+        return False
+    if np.abs(motions).max() < FAINTEST_MOTION:
+        return bool(np.abs(scenes[0] - scenes[1]).max() < STILL_GAP)
+    return _correlation(motions) >= MOTION_MATCH
 
 
 @cache

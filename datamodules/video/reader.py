@@ -12,7 +12,7 @@ from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.video.clip import Clip, VideoView
 from actionbench.datamodules.video.decoders import Picture, find_decoder
 from actionbench.datamodules.video.timeline import Timeline, read_timeline
-from actionbench.datamodules.view import Reader, View
+from actionbench.datamodules.view import Reader
 
 # People round end times up, but a segment that overshoots by more is in other units or of another file.
 OVERSHOOT_SECONDS = 1.0
@@ -95,4 +95,6 @@ def _on_screen(
 def _clip(cut: _Cut, key: tuple[int, int], held: dict[tuple[int, int], np.ndarray], timeline: Timeline) -> Clip:
     numbers = cut.numbers[key]
     times = timeline.times[numbers] - timeline.times[cut.span.start]
-    return Clip(np.stack([held[number, key[1]] for number in numbers]), times, timeline.length(cut.span))
+    frames = np.stack([held[number, key[1]] for number in numbers])
+    frames.flags.writeable = False  # Several views share them.
+    return Clip(frames, times, timeline.length(cut.span), seed=int(cut.source.key[:8], 16))

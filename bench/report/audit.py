@@ -1,0 +1,133 @@
+"""`actionbench check`: what is in a dataset, and what is wrong with it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from actionbench.bench.config.copies import copies_among
+from actionbench.bench.config.datasets import Dataset, list_dataset, read_dataset
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.report.formats import spreadsheet_csv
+from actionbench.bench.report.grids import Grid
+from actionbench.bench.report.pictures import write_sheet
+from actionbench.bench.results.records import slug
+from actionbench.bench.splits.making import make_folds
+from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files import write_text
+
+SHOWN, ROWS_PER_SHEET, CLIPS_PER_CLASS, MOST_SHEETS = 20, 20, 4, 10
+
+
+@dataclass
+class Audit:
+    folder: Path
+    grids: list[Grid] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # What would stop a run.
+
+
+def audit(settings: Settings) -> Audit:
+    listed = list_dataset(settings)
+    dataset = read_dataset(listed, [])
+    found = Audit(settings.results_dir / "check" / slug(dataset.settings.name))
+    for stale in (*found.folder.glob("contact_sheet*.png"), *found.folder.glob("duplicates*.png")):
+        stale.unlink()
+    if len(dataset.catalog):
+        found.grids += [_overview(dataset), _classes(dataset)]
+        _add_duplicates(found, dataset, listed)
+        labels = np.array(dataset.catalog.labels, dtype=object)
+        members = [np.flatnonzero(labels == label) for label in dataset.catalog.classes]
+        spread = [own[np.unique(np.linspace(0, len(own) - 1, CLIPS_PER_CLASS).astype(int))].tolist() for own in members]
+        _write_sheets(found.folder, "contact_sheet", dataset, spread)
+        try:
+            found.grids.append(_folds(dataset, settings))
+        except InputError as error:
+            found.faults.append(str(error))
+    if dataset.broken:
+        found.grids.append(
+            Grid("Broken files", ["File and cause"], [[c] for c in sorted(set(dataset.broken.values()))])
+        )
+        if not dataset.settings.skip_broken:
+            found.faults.append(f"{len(dataset.broken)} of the samples cannot be read.")
+    return found
+
+
+def _overview(dataset: Dataset) -> Grid:
+    catalog = dataset.catalog
+    splits = Counter(sample.split for sample in catalog.samples if sample.split)
+    rows = [
+        ["Samples", f"{len(catalog):,} readable, {len(dataset.broken):,} broken"],
+        ["Classes", str(len(catalog.classes))],
+        [
+            "Groups",
+            f"{len(set(catalog.groups)):,}" + ("" if dataset.has_groups else ": none known, so split by sample"),
+        ],
+        ["Samples per group", _range(np.array(list(Counter(catalog.groups).values())), "g")],
+        ["Duration, s", _range(dataset.durations(), ".2f")],
+        ["Official split", ", ".join(f"{count:,} {name}" for name, count in sorted(splits.items())) or "none"],
+    ]
+    return Grid(dataset.settings.name + " (simulated)" * dataset.settings.simulated, ["What", "Found"], rows)
+
+
+def _classes(dataset: Dataset) -> Grid:
+    table = pd.DataFrame({"group": dataset.catalog.groups, "seconds": dataset.durations()})
+    by_label = table.groupby(np.array(dataset.catalog.labels, dtype=object))
+    rows = [
+        [label, f"{len(own):,}", f"{own['group'].nunique():,}", _range(own["seconds"].to_numpy(), ".2f")]
+        for label in dataset.catalog.classes
+        for own in [by_label.get_group(label)]
+    ]
+    return Grid("Classes", ["Class", "Samples", "Groups", "Duration, s"], rows)
+
+
+def _add_duplicates(found: Audit, dataset: Dataset, listed: Dataset) -> None:
+    catalog, sources = dataset.catalog, dataset.catalog.sources("video")
+    given_group = dict(zip(listed.catalog.ids, listed.catalog.groups, strict=True))
+
+    def across_groups(pair: tuple[int, int]) -> bool:
+        return given_group[catalog.ids[pair[0]]] != given_group[catalog.ids[pair[1]]]
+
+    pairs = sorted(copies_among(sources, dataset.readers["video"], dataset.cache), key=across_groups, reverse=True)
+    header = ["sample_id", "duplicate_id", "kind", "same_group", "same_label"]
+    rows = [
+        [
+            *(catalog.ids[one], catalog.ids[other]),
+            "exact" if sources[one].key == sources[other].key else "near",
+            "no" if across_groups((one, other)) else "yes",
+            "yes" if catalog.labels[one] == catalog.labels[other] else "no",
+        ]
+        for one, other in pairs
+    ]
+    write_text(found.folder / "duplicates.csv", spreadsheet_csv(pd.DataFrame(rows, columns=header)))
+    _write_sheets(found.folder, "duplicates", dataset, [list(pair) for pair in pairs])
+    policy = "Runs keep each pair in one fold." if dataset.settings.merge_duplicates else "merge_duplicates is off."
+    note = f"{len(pairs):,} pairs, {sum(map(across_groups, pairs)):,} of them across groups. {policy}"
+    found.grids.append(Grid("Duplicates", header, rows[:SHOWN], note if pairs else "None found."))
+
+
+def _folds(dataset: Dataset, settings: Settings) -> Grid:
+    catalog, (folds, split) = dataset.catalog, make_folds(dataset, settings)
+    rows = []
+    for fold in range(min(len(folds), SHOWN)):
+        roles = folds.roles(fold)
+        tested, trained = (Counter(catalog.labels[i] for i in roles[role]) for role in ("test", "train"))
+        per_class = _range(np.array([tested[label] for label in catalog.classes]), "g")
+        groups = len({catalog.groups[i] for i in roles["test"]})
+        untrained = ", ".join(label for label in catalog.classes if not trained[label]) or "none"
+        rows.append([str(fold), *(f"{len(own):,}" for own in roles.values()), f"{groups:,}", per_class, untrained])
+    header = ["Fold", "Train", "Val", "Test", "Test groups", "Tested per class", "Classes not in training"]
+    note = f"{len(folds)} folds. {split.shared_groups:,} groups lie on two sides of a split."
+    return Grid(f"Folds of {split.protocol}", header, rows, note)
+
+
+def _write_sheets(folder: Path, name: str, dataset: Dataset, rows: list[list[int]]) -> None:
+    for page, start in enumerate(range(0, len(rows), ROWS_PER_SHEET)[:MOST_SHEETS], 1):
+        write_sheet(
+            folder / f"{name}{f'_{page}' if page > 1 else ''}.png", dataset, rows[start : start + ROWS_PER_SHEET]
+        )
+
+
+def _range(values: np.ndarray, style: str) -> str:
+    return f"{values.min():{style}} to {values.max():{style}}, median {np.median(values):{style}}"

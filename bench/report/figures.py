@@ -1,0 +1,174 @@
+"""Plots. Every series has a name or a marker of its own, so none relies on colour alone."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+
+from actionbench.bench.report.formats import one_line
+from actionbench.bench.results.inference import Estimate
+from actionbench.bench.results.rows import Row
+from actionbench.bench.results.standings import Table
+
+# Okabe and Ito's palette, less its yellow.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = "osD^vPX<>*h"
+WIDTH, MOST_SERIES, MOST_BARS = 5.4, 11, 40
+STYLE = {
+    "font.size": 10,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "actionbench",
+    "pdf.fonttype": 42,
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Figures are built and rendered inside this."""
+    with mpl.rc_context(STYLE):
+        yield
+
+
+def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
+    return Figure(figsize=(width, height), layout=layout)
+
+
+def rendered(figure: Figure, kind: str) -> bytes:
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    with io.BytesIO() as file, warnings.catch_warnings(action="ignore"):  # Glyphs that the font lacks.
+        figure.savefig(file, format=kind, dpi=110, metadata=undated)
+        return file.getvalue()
+
+
+def table_plots(table: Table) -> Iterator[Plot]:
+    ranked = table.ranked
+    models = [row for row in ranked if not row.is_chance]
+    if not models:
+        return
+    chance = next(row for row in ranked if row.is_chance).scores["accuracy"].value
+    accuracies = [(row.name, row.scores["accuracy"]) for row in models]
+    yield Plot(
+        "accuracy",
+        "Accuracy with its 95% interval. The dashed line is chance.",
+        partial(_intervals, accuracies, chance, "Accuracy, %"),
+    )
+    if timed := [row for row in models if row.mean("latency_seconds")][:MOST_SERIES]:
+        yield Plot("cost", "Accuracy against latency per clip, preprocessing included.", partial(_cost, timed))
+    if effects := [(row.name, row.effect) for row in models if row.effect]:
+        caption = "Each ablation's change in accuracy, with its 95% interval."
+        yield Plot("ablations", caption, partial(_intervals, effects, 0, "Change, points"))
+    if stressed := [row for row in models if any(level > 1 for _, level in row.robustness)][:MOST_SERIES]:
+        yield Plot(
+            "robustness",
+            "Accuracy as each corruption grows. Level 0 is the clean clip.",
+            partial(_robustness, stressed),
+        )
+
+
+def row_plots(row: Row) -> Iterator[Plot]:
+    if curves := [curve for result in row.results if (curve := result.curve()) is not None]:
+        yield Plot("curves", "Learning curves: the mean over folds, and their range.", partial(_curves, curves))
+
+
+def _curves(curves: Sequence[pd.DataFrame]) -> Figure:
+    by_epoch = pd.concat(curves).groupby("epoch")
+    mean, low, high = by_epoch.mean(), by_epoch.min(), by_epoch.max()
+    figure = new_figure(WIDTH, 2.6, layout="none")
+    panels = figure.subplots(
+        1, 2, gridspec_kw={"left": 0.11, "right": 0.98, "bottom": 0.18, "top": 0.86, "wspace": 0.35}
+    )
+    for axes, measure, title, scale in zip(
+        panels, ("loss", "accuracy"), ("Loss", "Accuracy, %"), (1, 100), strict=True
+    ):
+        for side, name, colour, dashes in zip(
+            ("train", "val"), ("training", "validation"), COLOURS, ("--", "-"), strict=False
+        ):
+            column = f"{side}_{measure}"
+            axes.plot(scale * mean[column], dashes, color=colour, label=name, marker="o" if len(mean) == 1 else "")
+            axes.fill_between(mean.index, scale * low[column], scale * high[column], color=colour, alpha=0.15, lw=0)
+        axes.set(xlabel="Epoch", ylabel=title)
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper center", ncols=2)
+    return figure
+
+
+def _intervals(estimates: Sequence[tuple[str, Estimate]], reference: float, title: str) -> Figure:
+    names, values = zip(*estimates[:MOST_BARS], strict=True)
+    figure = new_figure(WIDTH, 0.9 + 0.34 * len(names))
+    axes = figure.subplots()
+    heights = [-i for i in range(len(names))]
+    axes.hlines(heights, [100 * one.low for one in values], [100 * one.high for one in values], color=COLOURS[0])
+    axes.plot([100 * one.value for one in values], heights, "o", color=COLOURS[0])
+    axes.axvline(100 * reference, color="0.35", linestyle="--", linewidth=1)
+    axes.set_yticks(heights, [_label(name) for name in names])
+    axes.set(xlabel=title, ylim=(0.4 - len(names), 0.6))
+    axes.grid(axis="x", color="0.9")
+    return figure
+
+
+def _cost(rows: Sequence[Row]) -> Figure:
+    figure = new_figure(WIDTH, 3 + 0.12 * len(rows))
+    axes = figure.subplots()
+    for row, style in _with_styles(rows):
+        score, milliseconds = row.scores["accuracy"], 1000 * (row.mean("latency_seconds") or 0)
+        axes.vlines(milliseconds, 100 * score.low, 100 * score.high, color=style["color"], alpha=0.4)
+        axes.plot(milliseconds, 100 * score.value, linestyle="", markersize=7, **style)
+    axes.set(xscale="log", xlabel="Latency per clip, ms", ylabel="Accuracy, %")
+    low, high = axes.get_xlim()
+    axes.set_xlim(low / 1.6, high * 1.6)
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    _legend(figure, axes.lines, rows)
+    return figure
+
+
+def _robustness(rows: Sequence[Row]) -> Figure:
+    names = list(dict.fromkeys(name for row in rows for name, level in row.robustness if level > 1))
+    columns = min(3, len(names))
+    lines = -(-len(names) // columns)
+    figure = new_figure(WIDTH, 0.8 + 1.5 * lines + 0.12 * len(rows))
+    panels = figure.subplots(lines, columns, sharey=True, squeeze=False).flatten()
+    for axes, name in zip(panels, names, strict=False):
+        for row, style in _with_styles(rows):
+            points = {0: row.scores["accuracy"]} | {level: s for (n, level), s in row.robustness.items() if n == name}
+            axes.plot(list(points), [100 * score.value for score in points.values()], markersize=4, **style)
+        axes.set_title(name.replace("_", " "), fontsize=10)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for axes in panels[len(names) :]:
+        axes.set_axis_off()
+    figure.supylabel("Accuracy, %", fontsize=10)
+    _legend(figure, panels[0].lines, rows)
+    return figure
+
+
+def _with_styles(rows: Sequence[Row]) -> Iterator[tuple[Row, dict]]:
+    for row, colour, marker in zip(rows, cycle(COLOURS), cycle(MARKERS), strict=False):
+        yield row, {"color": colour, "marker": marker}
+
+
+def _legend(figure: Figure, lines: Sequence, rows: Sequence[Row]) -> None:
+    figure.legend(list(lines), [_label(row.name) for row in rows], loc="outside lower center", ncols=2, fontsize=9)
+
+
+def _label(name: str) -> str:
+    return textwrap.fill(one_line(name), 30, max_lines=2, placeholder="...")

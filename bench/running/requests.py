@@ -1,0 +1,73 @@
+"""Pair each job of a sweep with its ablations, and check every model before any data is read."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from actionbench.bench.config.models import Model
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.config.sweep import Composer
+from actionbench.bench.results.records import Condition
+from actionbench.bench.running.conditions import corruption_conditions
+from actionbench.bench.running.tracking import make_tracker
+from actionbench.bench.running.tuning import check_search
+from actionbench.datamodules.errors import InputError, all_or_errors, suggest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    ablation: str
+    changes: dict[str, Any]
+    base: Model
+    model: Model
+    corruptions: list[Condition]
+
+
+def checked_requests(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
+    if len({settings.results_dir for settings in sweep}) > 1:
+        raise InputError("All jobs of a sweep share one results_dir.")
+    requests = _with_ablations(composer, sweep)
+    all_or_errors(_check_model, {repr((r.model, r.settings.tune)): r for r in requests}.values())
+    all_or_errors(make_tracker, {repr(settings.logger): settings for settings in sweep}.values())
+    return requests
+
+
+def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
+    """Pair each model with its ablations. A pair that does not apply is skipped, and a typo is refused."""
+    requests, skipped = [], {}
+    for settings in sweep:
+        declared = {"none": {}} | {str(k): v for k, v in (settings.model.get("ablations") or {}).items()}
+        base = Model.of(settings.model)
+        for name in declared if settings.ablation == "all" else [settings.ablation]:
+            if name not in declared:
+                skipped[f"{settings.model['name']} has no ablation {name}. It has: {', '.join(declared)}."] = name
+            elif not isinstance(declared[name], dict):
+                raise InputError(f"The ablation {name} of {settings.model['name']} must hold settings to change.")
+            else:
+                changes, corruptions = declared[name], corruption_conditions(settings.robustness)
+                requests.append(Request(settings, name, changes, base, base.changed(changes), corruptions))
+    if unused := set(skipped.values()) - {request.ablation for request in requests}:
+        known = {"none", "all"}.union(*(model.get("ablations") or {} for model in composer.sections("model").values()))
+        known.update(*(settings.model.get("ablations") or {} for settings in sweep))
+        if typos := sorted(unused - known):
+            raise InputError(f"There is no ablation {typos[0]}. {suggest(typos[0], known)}")
+    if not requests:
+        raise InputError("\n".join(skipped))
+    for reason in skipped:
+        log.info("Skipped: %s", reason)
+    return requests
+
+
+def _check_model(request: Request) -> None:
+    settings = request.settings
+    try:
+        request.model.check()
+        if settings.tune.trials:
+            check_search(request.model, settings.model.get("search"))
+    except Exception as error:
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"model={settings.model['name']} ablation={request.ablation}: {cause}") from error

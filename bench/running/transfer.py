@@ -1,0 +1,62 @@
+"""A second dataset to test on, relabelled with the first one's classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from actionbench.bench.config.copies import copies_among
+from actionbench.bench.config.datasets import Dataset, read_dataset, refuse_broken_samples
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.console import log
+from actionbench.bench.results.records import Condition
+from actionbench.bench.splits.making import describe_data
+from actionbench.datamodules.catalog import Catalog
+from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.tables import read_table
+from actionbench.datamodules.view import View
+
+
+@dataclass(frozen=True)
+class Transfer:
+    dataset: Dataset
+    condition: Condition
+
+
+def read_transfer(source: Dataset, target: Dataset, views: Sequence[View], settings: Settings) -> Transfer:
+    """Leaves out the target's unmapped classes, its ready-made copies, and its copies of the source's clips."""
+    mapping = _label_map(settings.transfer.label_map, target.catalog.classes, source.catalog.classes)
+    kept = [replace(s, label=mapping[s.label]) for s in target.catalog.listed if s.label in mapping and not s.is_copy]
+    name = target.settings.name
+    if not kept:
+        raise InputError(
+            f"{name} shares no class with {source.settings.name}. "
+            "Pass transfer.label_map, a table with the columns label (in the former) and maps_to (in the latter)."
+        )
+    target = read_dataset(replace(target, catalog=Catalog(kept), readers=source.readers), views)
+    refuse_broken_samples(target, settings.results_dir)
+
+    own, others = source.catalog.sources("video"), target.catalog.sources("video")
+    pairs = copies_among([*own, *others], source.readers["video"], source.cache)
+    seen = {other - len(own) for one, other in pairs if one < len(own) <= other}
+    seen_keys = {others[position].key for position in seen}
+    unseen = [sample for sample in target.catalog.samples if sample.sources["video"].key not in seen_keys]
+    if not unseen:
+        raise InputError(f"Every usable clip of {name} is a copy of one in {source.settings.name}.")
+    copied = len(others) - len(unseen)
+    log.info("Transfer to %s: %d samples. %d copies of the training data are left out.", name, len(unseen), copied)
+    target = replace(target, catalog=Catalog(unseen))
+    data = describe_data(target, frozenset(view.modality for view in views))
+    return Transfer(target, Condition(name=name, target=data.model_copy(update={"excluded": data.excluded + copied})))
+
+
+def _label_map(file: Path | None, labels: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
+    if not file:
+        return {label: label for label in labels if label in classes}
+    mapping: dict[str, str] = {}
+    for row in read_table(file, ["label", "maps_to"], []).rows:
+        for column, known in (("label", labels), ("maps_to", classes)):
+            if row[column] not in known:
+                raise row.error(f"the {column} {row[column]!r} is no class. {suggest(row[column], known)}")
+        if mapping.setdefault(row["label"], row["maps_to"]) != row["maps_to"]:
+            raise row.error(f"{row['label']!r} is mapped twice.")
+    return mapping
