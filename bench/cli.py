@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -45,6 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("leaderboard", "rebuild and show a results folder's leaderboard")
     sub.add_argument("results_dir", type=Path, nargs="?", default=Path("runs"))
+    sub.add_argument("--pdf", action="store_true", help="also save the figures as PDF, for a paper")
     about = "show frames of each model's worst mistakes, from the dataset that these overrides name"
     sub.add_argument("--thumbnails", nargs="*", metavar="OVERRIDE", help=about)
 
@@ -98,4 +100,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         print("\nInterrupted. The same command continues from here.", file=sys.stderr)
+        if any(thread.name.startswith("actionbench") for thread in threading.enumerate()):
+            os._exit(130)  # Python would wait for a thread that may be deep in an hour of video.
         return 130

@@ -63,7 +63,7 @@ def leaderboard_command(arguments: Namespace) -> None:
 
         sweep = Composer().sweep(arguments.thumbnails)
         thumbnails = thumbnails_from([load_dataset(s) for s in {repr(s.dataset): s for s in sweep}.values()])
-    if not (tables := rebuild(arguments.results_dir, thumbnails)):
+    if not (tables := rebuild(arguments.results_dir, thumbnails, arguments.pdf)):
         raise InputError(f"{arguments.results_dir} holds no records. Make some with: actionbench run")
     show(tables, arguments.results_dir)
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,7 @@ Rows = Callable[[np.ndarray], np.ndarray]
 Computed = tuple[Source, Mapping[View, np.ndarray] | InputError]
 
 
-def compute(reader: Reader, wanted: Mapping[Source, Sequence[View]]) -> Iterator[Computed]:
+def compute(reader: Reader, wanted: Mapping[Source, Sequence[View]]) -> Generator[Computed]:
     """Compute the wanted views in parallel, reading each file once. Sources come back in any order."""
     by_file = defaultdict(list)
     for source in wanted:

@@ -75,7 +75,7 @@ def _read_rows(file: Path) -> tuple[list[Row], str]:
 
 def _list_row(file: Path, line: int, match: re.Match[str] | None) -> Row:
     row = Row(file, line, match.groupdict() if match else {})
-    if not match or re.fullmatch(r"\d+(\s+\d+)+", row["label"]):
+    if not match or re.match(r"[\d.]+\s+[\d.]+(\s|$)", row["label"]):
         raise row.error("expected a file's path and one label, or a header line that names path and label.")
     return row
 
@@ -115,7 +115,7 @@ def _seconds(row: Row, column: str, separator: str) -> float | None:
     grouping = r"\." if separator == ";" and "," in row["start"] + row["end"] else ","
     if re.fullmatch(rf"[1-9]\d{{0,2}}{grouping}\d{{3}}", text) and (grouping, separator) != (",", ";"):
         raise row.error(f"the {column} {text!r} may be thousands or a fraction. Write it like 1234 or 1.2340.")
-    if not re.fullmatch(r"(\d+:)?(\d+:)?(\d+([.,]\d*)?|[.,]\d+)", text):
+    if not re.fullmatch(r"(\d+:)?(\d+:)?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?0?\d)?", text):
         raise row.error(f"the {column} {text!r} is not a time. Write seconds (75.5) or a clock time (1:15.5).")
     parts = text.replace(",", ".").split(":")
     return round(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))), 6)

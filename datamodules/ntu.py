@@ -59,8 +59,8 @@ def chosen_actions(version: int, actions: str | int | Sequence[int | str]) -> se
     if version not in (60, 120):
         raise InputError(f"dataset.version is 60 or 120, not {version}.")
     available = range(1, version + 1)
-    subsets = {"all": available, "basketball": BASKETBALL_ACTIONS}
-    wanted = subsets.get(actions, [actions]) if isinstance(actions, str | int) else actions
+    subsets: dict[str, Sequence[int | str]] = {"all": available, "basketball": BASKETBALL_ACTIONS}
+    wanted = subsets.get(str(actions), [actions]) if isinstance(actions, str | int) else actions
     numbers = {str(action).lstrip("Aa0") for action in wanted}
     if not numbers <= set(map(str, available)):
         raise InputError(

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cache
 from itertools import islice
 from typing import TypeVar
 
+import cv2
 import torch
+from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -13,17 +16,22 @@ Result = TypeVar("Result")
 # Results per turn: enough to make a turn worth its overhead, and few enough to keep memory flat.
 TURN = 4
 
+_thread_pools = cache(ThreadpoolController)
+
 
 def interleave(work: Callable[[Task], Iterator[Result]], tasks: Sequence[Task]) -> Generator[Result, None, None]:
     """Yield all that `work` yields for each task, on as many threads as torch has."""
     threads = torch.get_num_threads()
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="actionbench")
     waiting = (work(task) for task in tasks)
     running: dict[Future[list[Result]], Iterator[Result]] = {}
 
     def start(stream: Iterator[Result]) -> None:
         running[pool.submit(list, islice(stream, TURN))] = stream
 
+    # Threads inside each thread would only get in each other's way.
+    blas, opencv_threads = _thread_pools().limit(limits=1, user_api="blas"), cv2.getNumThreads()
+    cv2.setNumThreads(1)
     try:
         for stream in islice(waiting, 2 * threads):
             start(stream)
@@ -35,3 +43,5 @@ def interleave(work: Callable[[Task], Iterator[Result]], tasks: Sequence[Task]) 
                 yield from results
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        blas.restore_original_limits()
+        cv2.setNumThreads(opencv_threads)

@@ -9,13 +9,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+import matplotlib
 import pandas as pd
 
 REPOSITORY = Path(__file__).parents[1]
 TINY = ("video.frames=4", "video.size=16", "trainer.max_epochs=2", "trainer.batch_size=8")
+SHARED_FONT_CACHE = {"MPLCONFIGDIR": matplotlib.get_cachedir()}
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["actionbench.bench.api", "actionbench.bench.cli", "torch._dynamo", "skops.io"])
+PROCESSES.set_forkserver_preload(
+    ["actionbench.bench.api", "actionbench.bench.cli", "torch._dynamo", "skops.io", "matplotlib.backends.backend_svg"]
+)
 
 
 def _main(arguments, folder, log, prepare):
@@ -75,7 +79,7 @@ class Project:
         done = subprocess.run(
             [*program, *map(str, arguments)],
             cwd=self.folder,
-            env={**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache"), **environment},
+            env={**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache"), **SHARED_FONT_CACHE, **environment},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

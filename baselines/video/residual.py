@@ -23,7 +23,10 @@ class ResidualCnn(nn.Module):
     ) -> None:
         super().__init__()
         frames = 3 if conv3d else 1
-        layers = [_convolution(in_channels, widths[0], (frames, 3, 3), (2 if conv3d else 1, 2, 2)), nn.ReLU()]
+        layers = [
+            _convolution(in_channels, widths[0], (frames, 3, 3), (2 if conv3d else 1, 2, 2)),
+            nn.ReLU(inplace=True),
+        ]
         for narrow, wide in pairwise(widths):
             layers += [FramePool(), Block(narrow, wide, frames, 1)] if pooling else [Block(narrow, wide, frames, 2)]
         self.layers = nn.Sequential(*layers)
@@ -38,13 +41,13 @@ class Block(nn.Module):
         super().__init__()
         self.branch = nn.Sequential(
             _convolution(in_channels, channels, (frames, 3, 3), (1, stride, stride)),
-            nn.ReLU(),
+            nn.ReLU(inplace=True),
             _convolution(channels, channels, (frames, 3, 3), (1, 1, 1)),
         )
         self.shortcut = _convolution(in_channels, channels, (1, 1, 1), (1, stride, stride))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return functional.relu(self.branch(features) + self.shortcut(features))
+        return self.branch(features).add_(self.shortcut(features)).relu_()
 
 
 class FramePool(nn.Module):

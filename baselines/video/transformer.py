@@ -2,6 +2,7 @@
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 
 class TubeletTransformer(nn.Module):
@@ -23,8 +24,8 @@ class TubeletTransformer(nn.Module):
         if any(size % side for size, side in zip(sizes, tubelet, strict=True)):
             raise ValueError(f"Tubelets of {list(tubelet)} do not tile a clip of {sizes} (frames, height, width).")
         moments, rows, columns = (size // side for size, side in zip(sizes, tubelet, strict=True))
-        # The second input is the clip less its mean frame: a few hundred clips cannot teach that subtraction.
-        self.embed = nn.Sequential(nn.Conv3d(2 * channels, width, tubelet, tubelet), nn.BatchNorm3d(width), nn.GELU())
+        self.embed = nn.Conv3d(channels, width, tubelet, tubelet, bias=False)
+        self.norm = nn.BatchNorm1d(width)
         self.place = nn.Parameter(0.2 * torch.randn(rows * columns, width))
         self.moment = nn.Parameter(0.2 * torch.randn(moments, width))
         self.spatial = _encoder(width, heads, spatial_layers)
@@ -32,15 +33,34 @@ class TubeletTransformer(nn.Module):
         self.classifier = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, num_classes))
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
-        moving = 4 * (clips - clips.mean(dim=2, keepdim=True))
-        tokens = self.embed(torch.cat([clips, moving], dim=1)).flatten(3).permute(0, 2, 3, 1)
+        still, moving = self.embed(clips).flatten(3).permute(0, 2, 3, 1).chunk(2, dim=-1)
+        # Half of the features lose their mean over time: a few hundred clips cannot teach that subtraction.
+        tokens = torch.cat([still, moving - moving.mean(dim=1, keepdim=True)], dim=-1)
+        tokens = functional.gelu(self.norm(tokens.flatten(0, 2))).reshape(tokens.shape)
         moments = self.spatial(tokens.flatten(0, 1) + self.place).mean(dim=1).unflatten(0, (-1, tokens.shape[1]))
         return self.classifier(self.temporal(moments + self.moment).mean(dim=1))
 
 
+class Layer(nn.Module):
+    """Pre-norm self-attention and an MLP. At these lengths, plain products beat the CPU's fused kernel."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        if width % heads:
+            raise ValueError(f"A width of {width} does not divide into {heads} heads.")
+        self.heads = heads
+        self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.merge = nn.Linear(width, width)
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        query, key, value = self.project(tokens).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attention = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(dim=-1)
+        tokens = tokens + self.merge((attention @ value).transpose(1, 2).flatten(2))
+        return tokens + self.mlp(tokens)
+
+
 def _encoder(width: int, heads: int, layers: int) -> nn.Module:
-    blocks = [
-        nn.TransformerEncoderLayer(width, heads, 2 * width, dropout=0.0, batch_first=True, norm_first=True)
-        for _ in range(layers)
-    ]
-    return nn.Sequential(*blocks, nn.LayerNorm(width))
+    return nn.Sequential(*(Layer(width, heads) for _ in range(layers)), nn.LayerNorm(width))

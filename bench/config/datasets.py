@@ -79,7 +79,7 @@ def list_dataset(settings: Settings) -> Dataset:
 def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
     """Cache the views, set broken samples aside, and put duplicates in one group."""
     catalog = dataset.catalog.hashed(dataset.cache.folder)
-    broken = {}
+    broken: dict[str, str] = {}
     for modality in sorted(catalog.modalities):
         sources = catalog.sources(modality)
         wanted = [view for view in (Duration(), Sketch(), *views) if view.modality == modality]

@@ -48,7 +48,7 @@ class Plugin(Section):
             raise InputError(f"{section}={self.name} has no setting {unknown[0]}. {suggest(unknown[0], known)}")
         with explained(section):
             lenient = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
-            return validate_call(function, config=lenient)(**arguments)
+            return validate_call(config=lenient)(function)(**arguments)
 
 
 class DatasetSettings(Plugin):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
+from typing import Any, Literal
 
 import matplotlib as mpl
 import pandas as pd
@@ -23,7 +24,7 @@ from actionbench.bench.results.standings import Table
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "osD^vPX<>*h"
 WIDTH, MOST_SERIES, MOST_BARS = 5.4, 11, 40
-STYLE = {
+STYLE: Any = {
     "font.size": 10,
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -49,7 +50,7 @@ def styled() -> Iterator[None]:
         yield
 
 
-def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
+def new_figure(width: float, height: float, layout: Literal["constrained"] | None = "constrained") -> Figure:
     return Figure(figsize=(width, height), layout=layout)
 
 
@@ -93,7 +94,7 @@ def row_plots(row: Row) -> Iterator[Plot]:
 def _curves(curves: Sequence[pd.DataFrame]) -> Figure:
     by_epoch = pd.concat(curves).groupby("epoch")
     mean, low, high = by_epoch.mean(), by_epoch.min(), by_epoch.max()
-    figure = new_figure(WIDTH, 2.6, layout="none")
+    figure = new_figure(WIDTH, 2.6, layout=None)
     panels = figure.subplots(
         1, 2, gridspec_kw={"left": 0.11, "right": 0.98, "bottom": 0.18, "top": 0.86, "wspace": 0.35}
     )

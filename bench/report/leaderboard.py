@@ -23,7 +23,7 @@ from actionbench.datamodules.digests import digest, source_digest
 from actionbench.datamodules.files import atomic, write_text
 
 
-def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None) -> list[Table]:
+def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None, pdf: bool = False) -> list[Table]:
     if not results_dir.is_dir():
         return []
     with ResultsFolder(results_dir).lock("leaderboard"):
@@ -34,7 +34,7 @@ def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None) -> list[Tab
         if len(conditions := conditions_frame(tables)):
             write_text(results_dir / "condition_scores.csv", spreadsheet_csv(conditions))
         write_text(results_dir / "leaderboard.tex", _latex(tables))
-        images = _draw(tables, results_dir / "figures")
+        images = _draw(tables, results_dir / "figures", pdf)
         write_text(results_dir / "leaderboard.md", _markdown(tables, images))
         write_text(results_dir / "leaderboard.html", page(tables, images, thumbnails))
     return tables
@@ -54,14 +54,15 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
         console.print(f"\nSaved as leaderboard.md, .csv and .html in {results_dir}", soft_wrap=True)
 
 
-def _draw(tables: Sequence[Table], folder: Path) -> dict[Table | Row, list[Image]]:
-    """Save each figure as SVG, and each table's also as PDF. One whose records are unchanged is not drawn again."""
+def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row, list[Image]]:
+    """Save each figure. One whose records are unchanged is not drawn again, and a PDF is never left stale."""
     style = source_digest([figures.__name__])
 
-    def saved(name: str, plot: figures.Plot, rows: Sequence[Row], kinds: Sequence[str]) -> Image:
+    def saved(name: str, plot: figures.Plot, rows: Sequence[Row]) -> Image:
         facts = [(r.name, r.scores, r.conditions, [result.record for result in r.results]) for r in rows]
         stamp = f"<!-- {digest(style, repr(facts))} -->\n".encode()
         svg = folder / f"{name}-{plot.name}.svg"
+        kinds = ["pdf", "svg"] if pdf or svg.with_suffix(".pdf").exists() else ["svg"]
         if not all(svg.with_suffix(f".{kind}").exists() for kind in kinds) or not svg.read_bytes().endswith(stamp):
             figure = plot.draw()
             for kind in kinds:
@@ -73,10 +74,10 @@ def _draw(tables: Sequence[Table], folder: Path) -> dict[Table | Row, list[Image
     with figures.styled():
         for table in tables:
             name = f"{slug(table.entry.data.name, table.entry.split.protocol)}-{table.id}"
-            images[table] = [saved(name, plot, table.ranked, ("pdf", "svg")) for plot in figures.table_plots(table)]
+            images[table] = [saved(name, plot, table.ranked) for plot in figures.table_plots(table)]
             for row in table.ranked:
                 name = row.entry.name(0, "seed").replace("-fold0-", "-")
-                images[row] = [saved(name, plot, [row], ("svg",)) for plot in figures.row_plots(row)]
+                images[row] = [saved(name, plot, [row]) for plot in figures.row_plots(row)]
     return images
 
 

@@ -42,7 +42,7 @@ def write_sheet(path: Path, dataset: Dataset, rows: Sequence[Sequence[int]]) -> 
     """A picture with one line of clips per row of positions, each under its label and id."""
     pictures = iter(strips(dataset, [position for row in rows for position in row]))
     columns = max(map(len, rows))
-    figure = new_figure(3.6 * columns, 1.6 * len(rows), layout="none")
+    figure = new_figure(3.6 * columns, 1.6 * len(rows), layout=None)
     for line, row in enumerate(rows):
         for column, position in enumerate(row):
             place = (column + 0.03) / columns, 1 - (line + 0.98) / len(rows), 0.94 / columns, 0.72 / len(rows)
@@ -60,10 +60,14 @@ def thumbnails_from(datasets: Sequence[Dataset]) -> Thumbnails:
     def thumbnails(table: Table, ids: Sequence[str]) -> dict[str, str]:
         for dataset in datasets:
             catalog = dataset.catalog
-            if (catalog.digest, catalog.content_digest("video")) == (table.entry.data.digest, table.content["video"]):
-                pictures = strips(dataset, [catalog.ids.index(name) for name in ids]) if ids else []
+            if ids and (catalog.digest, catalog.content_digest("video")) == (
+                table.entry.data.digest,
+                table.content["video"],
+            ):
+                pictures = strips(dataset, [catalog.ids.index(name) for name in ids])
                 return {name: _data_url(picture) for name, picture in zip(ids, pictures, strict=True)}
-        log.warning("Table %s gets no thumbnails, since it was made on other data.", table.id)
+        if ids:
+            log.warning("Table %s gets no thumbnails, since it was made on other data.", table.id)
         return {}
 
     return thumbnails

@@ -35,7 +35,7 @@ def compare(baseline: Sequence[Table], candidate: Sequence[Table], tolerance: fl
         rivals = _counterpart_rows(table, candidate)
         for row in table.ranked:
             if not row.is_chance:
-                pairs += [(table, row, rival) for rival in _counterparts(row, table, rivals) or [None]]
+                pairs += [(table, row, rival) for rival in _counterparts(row, table, rivals)] or [(table, row, None)]
     if not pairs:
         raise InputError("The baseline has no finished row to compare with.")
     tail = ALPHA / len(pairs)

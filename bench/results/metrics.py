@@ -81,9 +81,9 @@ def statistics(outcomes: Outcomes) -> dict[str, Statistic]:
     )
     found: dict[str, Statistic] = {
         "accuracy": mean_of(outcomes, outcomes.correct),
-        "precision": (counts, lambda c: _macro(c[..., 0], c[..., 2], c.any(axis=-1))),
-        "recall": (counts, lambda c: _macro(c[..., 0], c[..., 1], c.any(axis=-1))),
-        "f1": (counts, lambda c: _macro(2 * c[..., 0], c[..., 1] + c[..., 2], c.any(axis=-1))),
+        "precision": (counts, lambda c: _macro(c[..., 0], c[..., 2], c.sum(axis=-1) > 0)),
+        "recall": (counts, lambda c: _macro(c[..., 0], c[..., 1], c.sum(axis=-1) > 0)),
+        "f1": (counts, lambda c: _macro(2 * c[..., 0], c[..., 1] + c[..., 2], c.sum(axis=-1) > 0)),
         "balanced_accuracy": (counts, lambda c: _macro(c[..., 0], c[..., 1], c[..., 1] > 0)),
     }
     if (probabilities := outcomes.probabilities) is not None:

@@ -73,7 +73,8 @@ class Entry(Part):
 
     def name(self, fold: Fold, *ignored: str) -> str:
         """The name of this fold's record. Whatever could change the predictions changes it."""
-        identity = self.model_dump(exclude={"command": True, "data": {"credit"}} | dict.fromkeys(ignored, True))
+        identity = self.model_dump(exclude={"command", *ignored})
+        del identity["data"]["credit"]
         # The order of views and steps matters, and a digest sorts keys.
         order = [list(self.config.get("model", {}).get(key) or {}) for key in ("views", "steps")]
         words = [self.data.name, self.model, self.ablation, "final" if fold == "final" else f"fold{fold}"]

@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import joblib
 import torch
 from threadpoolctl import threadpool_limits
@@ -29,7 +28,6 @@ def set_up_process(wanted: int | Literal["auto"], cores: int) -> None:
     threads = cores if wanted == "auto" else wanted
     torch.set_num_threads(threads)
     threadpool_limits(threads)
-    cv2.setNumThreads(1)  # Clips run side by side instead.
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         # Otherwise each large tensor goes back to the kernel, and is faulted in again on the next step.
         libc = ctypes.CDLL(None)

@@ -40,7 +40,7 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
     """Pair each model with its ablations. A pair that does not apply is skipped, and a typo is refused."""
     requests, skipped = [], {}
     for settings in sweep:
-        declared = {"none": {}} | {str(k): v for k, v in (settings.model.get("ablations") or {}).items()}
+        declared: dict[str, Any] = {"none": {}, **(settings.model.get("ablations") or {})}
         base = Model.of(settings.model)
         for name in declared if settings.ablation == "all" else [settings.ablation]:
             if name not in declared:

@@ -73,7 +73,8 @@ def with_validation(roles: np.ndarray, groups: Sequence[str], labels: Sequence[s
     if (roles == VAL).any() or not len(training):
         return roles
     shares = [1 - VALIDATION_SHARE, VALIDATION_SHARE]
-    parts = partition([groups[i] for i in training], [labels[i] for i in training], shares, f"val/{salt}")
+    kept = training.tolist()
+    parts = partition([groups[i] for i in kept], [labels[i] for i in kept], shares, f"val/{salt}")
     roles = roles.copy()
     roles[training[parts == 1]] = VAL
     return roles

@@ -56,7 +56,8 @@ def render(motion: Motion, venue: Venue, rng: np.random.Generator) -> np.ndarray
     towards = np.array([np.sin(turn) * np.cos(tilt), np.cos(turn) * np.cos(tilt), np.sin(tilt)])
     depth = 8 - points @ towards
     scale = SIZE / venue.metres_in_view * 8 / depth.clip(2)
-    pan = np.linspace(*rng.normal(0, 2.5, (2, 2)), len(points)).round().astype(int)
+    first, last = rng.normal(0, 2.5, (2, 2))
+    pan = np.linspace(first, last, len(points)).round().astype(int)
     pixels = np.stack([points @ right, -points @ np.cross(towards, right)], axis=-1) * scale[..., None]
     pixels = ((pixels + SIZE / 2 - pan[:, None]) * 2**SUBPIXEL_BITS).astype(int)
 

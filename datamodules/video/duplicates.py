@@ -11,7 +11,6 @@ from functools import cache
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from actionbench.datamodules.cache import Progress, Rows
 from actionbench.datamodules.neighbours import nearest_pairs
@@ -26,6 +25,7 @@ ROUGH_MATCH, SCENE_MATCH, MOTION_MATCH = 0.75, 0.95, 0.9
 # In grey levels. A blank scene proves nothing, and a change this small is compression noise.
 FAINTEST_SCENE, FAINTEST_MOTION = 1.5, 1.5
 STILL_GAP = 8  # Where nothing moves in either clip, they are copies if no pixel differs by this much.
+SCENE_GAP = 0.25
 LEAST_OVERLAP = 0.4
 READ_AT_ONCE = 4096
 
@@ -43,10 +43,9 @@ def find_copies(sketches: Rows, count: int, progress: Progress) -> list[tuple[in
         yield [(min(position, others[i]), max(position, others[i])) for i in _found_in(grey[0], grey[1:])]
 
     pairs = set()
-    with threadpool_limits(1, "blas"):
-        for done, found in enumerate(interleave(copies_of, list(candidates)), 1):
-            pairs.update(found)
-            progress(done, len(candidates))
+    for done, found in enumerate(interleave(copies_of, list(candidates)), 1):
+        pairs.update(found)
+        progress(done, len(candidates))
     return sorted(pairs)
 
 
@@ -84,7 +83,8 @@ def _is_copy(host: np.ndarray, guest: np.ndarray, warp: np.ndarray) -> bool:
     guest = cv2.GaussianBlur(np.ascontiguousarray(guest.transpose(1, 2, 0)), (0, 0), 0.75 / min(1, warp[0, 0]))
     try:
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-3)
-        warp = cv2.findTransformECC(guest.mean(axis=2), host.mean(axis=2), warp, cv2.MOTION_AFFINE, stop, None, 1)[1]
+        pictures, everywhere = (guest.mean(axis=2), host.mean(axis=2)), np.ones((SIZE, SIZE), np.uint8)
+        warp = cv2.findTransformECC(*pictures, warp, cv2.MOTION_AFFINE, stop, everywhere, 1)[1]
     except cv2.error:  # It found no alignment.
         return False
     if max(abs(warp[0, 1]), abs(warp[1, 0])) > 0.06:  # A crop neither turns nor shears.
@@ -100,6 +100,9 @@ def _is_copy(host: np.ndarray, guest: np.ndarray, warp: np.ndarray) -> bool:
     energy = np.abs(motions).sum(axis=(0, 2))
     background = scenes[:, energy <= np.quantile(energy, 0.6)]
     if background.std(axis=1).min() < FAINTEST_SCENE or _correlation(background) < SCENE_MATCH:
+        return False
+    # One bright patch can carry a correlation alone, so the typical pixel must agree too.
+    if _deviation(background[0] - background[1]) > 0.5 + SCENE_GAP * _deviation(background[0]):
         return False
     if np.abs(motions).max() < FAINTEST_MOTION:
         return bool(np.abs(scenes[0] - scenes[1]).max() < STILL_GAP)
@@ -121,6 +124,10 @@ def _shrinking(start: float, length: float) -> np.ndarray:
     middles = start + (np.arange(CELLS) + 0.5) * length / CELLS
     weights = np.maximum(0, 1 - np.abs(np.arange(SIZE) + 0.5 - middles[:, None]) / (1.5 * length / CELLS))
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _deviation(values: np.ndarray) -> float:
+    return float(np.median(np.abs(values - np.median(values))))
 
 
 def _correlation(pair: np.ndarray) -> float:

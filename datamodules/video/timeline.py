@@ -117,9 +117,9 @@ def _promises_more(
     if container.format.name == "avi":
         with path.open("rb") as file:
             declared = int.from_bytes(file.read(8)[4:], "little")
-        return container.size < declared < 0xFFFFFFFF
+        return path.stat().st_size < declared < 0xFFFFFFFF
     if "matroska" in container.format.name:
         longest_gap = np.diff(timeline.times, append=timeline.duration).max()
         return (container.duration or 0) / av.time_base > reached + max(0.1, 2 * longest_gap)
     index = stream.index_entries
-    return len(index) > 0 and index[-1].pos + index[-1].size > container.size
+    return len(index) > 0 and index[-1].pos + index[-1].size > path.stat().st_size

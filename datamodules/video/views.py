@@ -1,16 +1,18 @@
-"""Views for networks. Each is stored as bytes (T, C, H, W), and a model gets floats (C, T, H, W)."""
+"""Views for networks. Each is stored as bytes (T, H, W, C), and a model gets floats (C, T, H, W)."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from actionbench.datamodules.video import motion
 from actionbench.datamodules.video.clip import Clip, VideoView
 
 # Flow faster than this many frame sizes per second is clipped.
 FASTEST_FLOW = 4.0
+
+# A gain and an offset for each sample and channel.
+Levels = tuple[torch.Tensor, torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -21,41 +23,45 @@ class PixelView(VideoView):
 
     def prepare(self, batch: torch.Tensor) -> torch.Tensor:
         whole = torch.ones(len(batch), 3)
-        return self.scale(self._window(batch, whole, 0 * whole))
+        return _levelled(self._window(batch, whole, 0 * whole), *self.levels(len(batch), batch.shape[-1]))
 
     def augment(self, batch: torch.Tensor, generator: torch.Generator, mirror: bool) -> torch.Tensor:
         draws = torch.rand(len(batch), 7, generator=generator)
-        smallest = torch.tensor([self.smallest_crop, self.smallest_crop, self.frames / self.sampled_frames])
+        smallest = torch.tensor([self.frames / self.sampled_frames, self.smallest_crop, self.smallest_crop])
         extent = smallest + (1 - smallest) * draws[:, :3]
         centre = (1 - extent) * (2 * draws[:, 3:6] - 1)
         direction = torch.where((draws[:, 6] < 0.5) & mirror, -1.0, 1.0)
-        extent[:, 0] *= direction
-        return self.vary(self._window(batch, extent, centre), direction.to(batch.device), generator)
+        extent[:, 2] *= direction
+        levels = self.vary(self.levels(len(batch), batch.shape[-1]), direction, generator)
+        return _levelled(self._window(batch, extent, centre), *levels)
 
-    def scale(self, pixels: torch.Tensor) -> torch.Tensor:
-        """Bring stored values to about unit spread, in place."""
-        return pixels.mul_(1 / 32)
+    def levels(self, *shape: int) -> Levels:
+        """What brings stored values to about unit spread."""
+        return torch.full(shape, 1 / 32), torch.zeros(shape)
 
-    def vary(self, pixels: torch.Tensor, direction: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
-        """Scale, with the changes of value that suit this view. Mirrored samples have direction -1."""
-        return self.scale(pixels)
+    def vary(self, levels: Levels, direction: torch.Tensor, generator: torch.Generator) -> Levels:
+        """The changes of value that suit this view in training. Mirrored samples have direction -1."""
+        return levels
 
     def _window(self, batch: torch.Tensor, extent: torch.Tensor, centre: torch.Tensor) -> torch.Tensor:
-        """Resample each sample's own window. Its columns are x, y and time, on axes from -1 to 1."""
-        count, stored, channels = batch.shape[:3]
-        extent, centre = extent.to(batch.device), centre.to(batch.device)
+        """Pick the nearest bytes for each sample's own window, given on axes from -1 to 1 for time, y and x.
 
-        def positions(axis: int, steps: int) -> torch.Tensor:
-            middles = (2 * torch.arange(steps, device=batch.device) + 1) / steps - 1
-            return centre[:, axis, None] + extent[:, axis, None] * middles
+        On a CPU that is three times as fast as interpolating, and the stored margin keeps it smooth enough.
+        """
+        count, frames, height, width, channels = batch.shape
 
-        frames = ((positions(2, self.frames) + 1) * stored / 2).long().clamp(0, stored - 1)
-        frames += stored * torch.arange(count, device=batch.device)[:, None]
-        planes = batch.flatten(0, 1).index_select(0, frames.flatten()).view(count, -1, *batch.shape[3:])
-        x, y = positions(0, self.size)[:, None, :], positions(1, self.size)[:, :, None]
-        grid = torch.stack(torch.broadcast_tensors(x, y), dim=-1)
-        planes = functional.grid_sample(planes.float(), grid, padding_mode="border", align_corners=False)
-        return planes.unflatten(1, (self.frames, channels)).transpose(1, 2)
+        def nearest(axis: int, steps: int) -> torch.Tensor:
+            middles = (2 * torch.arange(steps) + 1) / steps - 1
+            stored = batch.shape[1 + axis]
+            positions = (centre[:, axis, None] + extent[:, axis, None] * middles + 1) * stored / 2
+            return positions.long().clamp(0, stored - 1).to(batch.device)
+
+        moments = nearest(0, self.frames) + frames * torch.arange(count, device=batch.device)[:, None]
+        rows = moments[:, :, None] * height + nearest(1, self.size)[:, None]
+        columns = nearest(2, self.size)[:, :, None] * channels + torch.arange(channels, device=batch.device)
+        lines = batch.reshape(-1, width * channels).index_select(0, rows.flatten()).view(count, -1, width * channels)
+        picked = lines.gather(2, columns.view(count, 1, -1).expand(-1, lines.shape[1], -1))
+        return picked.view(count, self.frames, self.size, self.size, channels)
 
 
 @dataclass(frozen=True)
@@ -65,16 +71,16 @@ class Frames(PixelView):
     colour_jitter: float = field(default=0.3, compare=False)
 
     def compute(self, clip: Clip) -> np.ndarray:
-        return motion.resize(clip.frames, self.stored_size).transpose(0, 3, 1, 2)
+        return motion.resize(clip.frames, self.stored_size)
 
-    def scale(self, pixels: torch.Tensor) -> torch.Tensor:
-        return pixels.mul_(1 / 64).sub_(2)
+    def levels(self, *shape: int) -> Levels:
+        return torch.full(shape, 1 / 64), torch.full(shape, -2.0)
 
-    def vary(self, pixels: torch.Tensor, direction: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
-        draws = self.colour_jitter * (2 * torch.rand(len(pixels), 8, 1, 1, 1, generator=generator) - 1)
-        contrast, brightness, tint, cast = draws.to(pixels.device).split([1, 1, 3, 3], dim=1)
-        gain = (1 + contrast) * (1 + tint / 2)
-        return pixels.mul_(gain / 64).add_(2 * brightness + cast - 2 * gain)
+    def vary(self, levels: Levels, direction: torch.Tensor, generator: torch.Generator) -> Levels:
+        draws = self.colour_jitter * (2 * torch.rand(len(direction), 8, generator=generator) - 1)
+        contrast, brightness, tint, cast = draws.split([1, 1, 3, 3], dim=1)
+        stretch = (1 + contrast) * (1 + tint / 2)
+        return levels[0] * stretch, levels[1] * stretch + 2 * brightness + cast
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class FrameDifferences(PixelView):
     """The change of grey level between frames, on a square-root scale."""
 
     def compute(self, clip: Clip) -> np.ndarray:
-        return _compand(motion.differences(clip, self.stored_size) / 255)[:, None]
+        return _compand(motion.differences(clip, self.stored_size) / 255)[..., None]
 
 
 @dataclass(frozen=True)
@@ -90,11 +96,16 @@ class Flow(PixelView):
     """Optical flow, x then y, on a square-root scale."""
 
     def compute(self, clip: Clip) -> np.ndarray:
-        return _compand(motion.optical_flow(clip, self.stored_size) / FASTEST_FLOW).transpose(0, 3, 1, 2)
+        return _compand(motion.optical_flow(clip, self.stored_size) / FASTEST_FLOW)
 
-    def vary(self, pixels: torch.Tensor, direction: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
-        pixels[:, 0] *= direction.view(-1, 1, 1, 1)
-        return self.scale(pixels)
+    def vary(self, levels: Levels, direction: torch.Tensor, generator: torch.Generator) -> Levels:
+        return levels[0] * torch.stack([direction, direction.abs()], dim=1), levels[1]
+
+
+def _levelled(pixels: torch.Tensor, gain: torch.Tensor, offset: torch.Tensor) -> torch.Tensor:
+    """Floats (B, C, T, H, W) that are still channels-last in memory. Whole lines at a time vectorise best."""
+    gain, offset = (level.repeat(1, pixels.shape[3])[:, None, None].to(pixels.device) for level in (gain, offset))
+    return pixels.flatten(3).float().mul_(gain).add_(offset).view(pixels.shape).permute(0, 4, 1, 2, 3)
 
 
 def _compand(values: np.ndarray) -> np.ndarray:

@@ -4,9 +4,11 @@ import torch
 from torch import nn
 
 from actionbench.baselines import arithmetic
-from actionbench.baselines.neural import Budget
-from actionbench.baselines.training import count_stalls
+from actionbench.baselines.neural import Budget, NeuralRecognizer
+from actionbench.baselines.training import Recipe, count_stalls
+from actionbench.baselines.video.heads import Lstm
 from actionbench.baselines.video.residual import FramePool
+from actionbench.baselines.video.transformer import Layer
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
 
@@ -72,3 +74,16 @@ def test_bf16_is_avoided_where_a_kernel_overhangs_its_input(monkeypatch, shape, 
     monkeypatch.setattr(arithmetic, "has_native_bf16", lambda device: True)
     chosen = arithmetic.choose(nn.Conv3d(3, 16, 3, padding=1), [torch.randn(2, 3, *shape)], torch.device("cpu"), "auto")
     assert chosen.bf16 == bf16
+
+
+def test_the_attention_layer_equals_torchs():
+    ours, theirs = Layer(16, 2), nn.TransformerEncoderLayer(16, 2, 32, 0.0, batch_first=True, norm_first=True)
+    theirs.self_attn.in_proj_weight, theirs.self_attn.in_proj_bias = ours.project[1].weight, ours.project[1].bias
+    theirs.self_attn.out_proj, theirs.linear1, theirs.linear2 = ours.merge, ours.mlp[1], ours.mlp[3]
+    tokens = torch.randn(3, 5, 16)
+    assert torch.allclose(ours(tokens), theirs(tokens), atol=1e-5)
+
+
+def test_flops_match_a_count_by_hand():
+    recognizer = NeuralRecognizer(lambda: Lstm(6, width=10, layers=1), [(4, 6)], Recipe(), Budget(), seed=0)
+    assert recognizer.flops() == 2 * 4 * (4 * 10) * (6 + 10)

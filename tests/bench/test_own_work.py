@@ -107,7 +107,7 @@ def test_a_datamodule_works_with_a_plain_trainer(project):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project, origin):
     source = project.folder.parent / "source"
-    ignored = shutil.ignore_patterns(".*", "runs", "data", "results", "__pycache__")
+    ignored = shutil.ignore_patterns(".*", "runs", "data", "__pycache__")
     shutil.copytree(REPOSITORY, source, symlinks=True, ignore=ignored)
     pip, site = (sys.executable, "-m", "pip"), project.folder.parent / "site"
     if origin == "wheel":

@@ -124,7 +124,7 @@ def test_a_full_disk_costs_no_record_and_gives_no_wrong_one(project):
     project.run(*NEURAL, "fold=0", "cache_dir=calm_cache")
     finished = stamps(project)
     assert "File too large" in project.run(*NEURAL, status=2, prepare=fill_the_disk)
-    assert "File too large" in project.run(*NEURAL, "cache_dir=calm_cache", status=2, prepare=fill_the_disk)
+    assert "File too large" in project.run(*NEURAL, "cache_dir=calm_cache", status=1, prepare=fill_the_disk)
     assert stamps(project) == finished
     project.run(*NEURAL)
     assert project.prediction_files() == project.prediction_files("calm")

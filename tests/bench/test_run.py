@@ -182,10 +182,14 @@ def test_a_mistake_gets_a_short_message_before_any_training(project, overrides, 
 
 
 def test_models_beat_chance_on_real_clips(project, real_data):
-    for dataset, folder, samples in (("jhmdb", "jhmdb_sports", 453), ("basketball", "basketball_clips", 283)):
+    for dataset, folder, samples, groups in (
+        ("jhmdb", "jhmdb_sports", 453, 155),
+        ("basketball", "basketball_clips", 283, 273),
+    ):
         root = real_data / "data" / folder
         project.call(
             "run", f"dataset={dataset}", f"dataset.root={root}", "model=frame_difference", f"results_dir={dataset}"
         )
         row = project.row("frame_difference", dataset)
-        assert row["samples"] == samples and row["accuracy_low"] > project.row("chance", dataset)["accuracy"]
+        assert (row["samples"], row["groups"]) == (samples, pytest.approx(groups, abs=2 * (dataset == "basketball")))
+        assert row["accuracy_low"] > project.row("chance", dataset)["accuracy"]

@@ -21,7 +21,9 @@ def test_every_launcher_gives_the_same_leaderboard(project):
 def test_a_killed_joblib_job_takes_no_other_with_it(project):
     project.write("flaky.py", FAILING.replace('raise MemoryError("out of luck")', "os.kill(os.getpid(), 9)"))
     project.write("conf/model/flaky.yaml", FLAKY)
-    sweep = project.sweep("model=flaky,frame_difference", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
+    sweep = project.sweep(
+        "model=flaky,frame_difference", "protocol.folds=2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"
+    )
     assert "flaky, fold 1: TerminatedWorkerError" in project.shell("run", *sweep, status=1)
     assert project.row("frame_difference")["status"] == "complete"
 

@@ -45,14 +45,14 @@ def test_descriptors_are_finite_at_any_length(view, count):
 
 def test_mirroring_negates_horizontal_flow_only():
     view = Flow(8, 32, smallest_crop=1.0)
-    stored = torch.full((40, 10, 2, 36, 36), 64, dtype=torch.int8)
-    stored[..., 18:] = 0
+    stored = torch.full((40, 10, 36, 36, 2), 64, dtype=torch.int8)
+    stored[..., 18:, :] = 0
     mirrored = view.augment(stored, seeded(), mirror=True)
     moved_right = mirrored[:, 1, 0, 0, -1] != 0
     assert 5 < moved_right.sum() < 35
     assert torch.allclose(mirrored[:, 0], mirrored[:, 1] * torch.where(moved_right, -1, 1).view(-1, 1, 1, 1))
     assert mirrored[:, 1].max() == pytest.approx(2) and mirrored[:, 1].min() == 0
-    assert torch.allclose(view.augment(stored, seeded(), mirror=False), view.prepare(stored))
+    assert torch.equal(view.augment(stored, seeded(), mirror=False), view.prepare(stored))
 
 
 def test_each_sample_gets_its_own_augmentation_and_views_share_it():
