@@ -63,7 +63,7 @@ def list_dataset(settings: Settings) -> Dataset:
         samples = dataset.call("dataset", root=root, manifest=manifest, cache_dir=settings.cache_dir)
     except LayoutError as error:
         raise InputError(f"{error}\n\n{dataset.about.strip()}\nThen pass that folder as dataset.root.") from error
-    samples = _of_classes(list(samples), dataset)
+    samples = _of_classes([_as_text(sample) for sample in samples], dataset)
 
     has_groups = len({sample.group for sample in samples}) > 1
     catalog = Catalog(s if has_groups and s.group else replace(s, group=s.id) for s in samples)
@@ -115,6 +115,17 @@ def refuse_broken_samples(dataset: Dataset, results_dir: Path) -> None:
         if not dataset.settings.skip_broken:
             raise InputError(f"{found}\nRepair them, or leave them out with dataset.skip_broken=true.")
         log.warning("%s\nThey are left out, and the leaderboard says so.", found)
+
+
+def _as_text(sample: Sample) -> Sample:
+    """A user's own listing may give numbers for names, and text for paths."""
+    if sample.split not in ("", "train", "val", "test"):
+        raise InputError(f"The sample {sample.id} has the split {sample.split!r}, not train, val or test.")
+    sources = {
+        modality: replace(source, path=Path(source.path).absolute()) for modality, source in sample.sources.items()
+    }
+    group = "" if sample.group is None else str(sample.group)
+    return replace(sample, id=str(sample.id), label=str(sample.label), group=group, sources=sources)
 
 
 def _of_classes(samples: list[Sample], dataset: DatasetSettings) -> list[Sample]:

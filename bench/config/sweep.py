@@ -22,8 +22,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from actionbench import conf
 from actionbench.bench.config.nested import flatten
 from actionbench.bench.config.settings import DatasetSettings, Settings, explained
+from actionbench.bench.console import log
 from actionbench.datamodules.errors import InputError, suggest
 
 # These take the text as typed: commas, brackets and accents are part of a path, not Hydra's grammar.
@@ -46,6 +48,10 @@ class Composer:
         if config_dir.is_dir():
             search_path.append("user", f"file://{config_dir}", anchor=SearchPathQuery("main"))
         self.loader = ConfigLoaderImpl(search_path)
+        for file in sorted(config_dir.glob("*/*.yaml")):
+            shipped = Path(conf.__file__).parent / file.parent.name / file.name
+            if shipped.exists() and not shipped.samefile(file):
+                log.warning("%s is not used, since actionbench ships that name. Rename it to use it.", file)
 
     def options(self, group: str) -> list[str]:
         return self.loader.get_group_options(group, ObjectType.CONFIG)

@@ -10,12 +10,12 @@ import pandas as pd
 import yaml
 
 from actionbench.bench.report import content
-from actionbench.bench.report.grids import Grid
+from actionbench.bench.report.grids import Grid, count, grid, percent, text
 from actionbench.bench.results.metrics import Outcomes, ratio
 from actionbench.bench.results.rows import Row
 from actionbench.bench.results.standings import Table
 
-MISTAKES, CONFUSIONS = 8, 10
+MISTAKES, CONFUSIONS, SHADES = 8, 10, 5
 MATRIX_UP_TO_CLASSES = 200
 
 # Gives a table's samples their pictures, as data URLs by id.
@@ -54,16 +54,13 @@ def page(
 
 def _details(row: Row) -> dict:
     classes, confusion = row.entry.data.classes, row.outcomes.confusion()
-    shades = ratio(confusion, confusion.sum(axis=1, keepdims=True))
-    matrix = [
-        list(zip(*cells, strict=True))
-        for cells in zip(confusion.tolist(), np.ceil(5 * shades).astype(int).tolist(), strict=True)
-    ]
+    shades = np.ceil(SHADES * ratio(confusion, confusion.sum(axis=1, keepdims=True))).astype(int)
+    matrix = np.stack([confusion, shades], axis=-1)
     entry = row.entry
     settings = entry.config | ({"ablation": entry.changes} if entry.changes else {})
     return {
         "grids": [_per_class(classes, confusion), _confusions(classes, confusion), _per_fold(row)],
-        "matrix": list(zip(classes, matrix, strict=True)) if len(classes) <= MATRIX_UP_TO_CLASSES else [],
+        "matrix": list(zip(classes, matrix.tolist(), strict=True)) if len(classes) <= MATRIX_UP_TO_CLASSES else [],
         "mistakes": _mistakes(row.outcomes),
         "commands": list(dict.fromkeys(result.record.entry.command for result in row.results)),
         "config": yaml.safe_dump(settings, sort_keys=False, allow_unicode=True) if settings else "",
@@ -80,36 +77,24 @@ def _per_class(classes: Sequence[str], confusion: np.ndarray) -> Grid:
 
 def _confusions(classes: Sequence[str], confusion: np.ndarray) -> Grid:
     errors = confusion - np.diag(confusion.diagonal())
-    worst = zip(
-        *np.unravel_index(np.argsort(-errors, axis=None, kind="stable")[:CONFUSIONS], errors.shape), strict=True
-    )
-    rows = [
-        [classes[truth], classes[guess], f"{errors[truth, guess]:,}"] for truth, guess in worst if errors[truth, guess]
-    ]
+    worst = (divmod(cell, len(classes)) for cell in np.argsort(-errors, axis=None, kind="stable")[:CONFUSIONS])
+    rows = [[classes[i], classes[j], f"{errors[i, j]:,}"] for i, j in worst if errors[i, j]]
     return Grid("Commonest confusions", ["Label", "Predicted", "Times"], rows)
 
 
 def _per_fold(row: Row) -> Grid:
-    rows = [
-        [
-            *map(str, (result.record.fold, result.record.entry.seed, result.record.tested)),
-            *(f"{100 * scores[name]:.1f}" for name in ("accuracy", "precision", "recall", "f1")),
-            *(
-                [
-                    ", ".join(
-                        f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in result.record.tuned.items()
-                    )
-                ]
-                if tuned
-                else []
-            ),
-        ]
-        for tuned in ["tune" in row.entry.config]
-        for result in row.results
-        for scores in [row.fold_scores[result.record.entry.seed, result.record.fold]]
+    folds = [
+        {"fold": record.fold, "seed": record.entry.seed, "samples": record.tested, "tuned": _short(record.tuned)}
+        | row.fold_scores[record.entry.seed, record.fold]
+        for record in (result.record for result in row.results)
     ]
-    header = ["Fold", "Seed", "Samples", "Accuracy", "Precision", "Recall", "F1", "Tuned"]
-    return Grid("Each fold", header[: len(rows[0])], rows)
+    counts = {name.capitalize(): count(name) for name in ("fold", "seed", "samples")}
+    scores = {name.capitalize(): percent(name) for name in ("accuracy", "precision", "recall", "f1")}
+    return grid("Each fold", folds, counts | scores | {"Tuned": text("tuned")})
+
+
+def _short(settings: Mapping[str, object]) -> str:
+    return ", ".join(f"{key}={f'{v:.3g}' if isinstance(v, float) else v}" for key, v in settings.items())
 
 
 def _mistakes(outcomes: Outcomes) -> list:

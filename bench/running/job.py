@@ -108,8 +108,8 @@ class Job:
             trained = self._train(self.model.changed(changes), unseen, fold, scratch / digest(changes), on_epoch)
             return trained.recognizer.predict_proba(trained.data.inputs("val")), trained.data.targets("val")
 
-        # Not named by the trial count, so that asking for more trials continues the study.
         search, trials = self.settings.model["search"], self.settings.tune.trials
+        # Not named by the trial count, so that asking for more trials continues the study.
         name = self.entry.model_copy(update={"config": self.entry.config | {"tune": search}}).name(fold)
         with self.results.lock(name):
             study = self.results.root / "studies" / f"{name}.db"
@@ -119,9 +119,8 @@ class Job:
         catalog, data = self.dataset.catalog, trained.data
         for role, file in (("test", PREDICTIONS), ("val", "validation.csv")):
             if len(data.roles[role]):
-                probabilities = widen(
-                    trained.recognizer.predict_proba(data.inputs(role)), data.classes, catalog.classes
-                )
+                known = trained.recognizer.predict_proba(data.inputs(role))
+                probabilities = widen(known, data.classes, catalog.classes)
                 samples = [catalog.samples[i] for i in data.roles[role]]
                 write_text(folder / file, as_csv(tabulate(samples, fold, catalog.classes, probabilities)))
         record = Record(

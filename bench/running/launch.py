@@ -1,6 +1,5 @@
 """Hand jobs to a Hydra launcher: joblib on this machine, or submitit on Slurm."""
 
-import logging
 import multiprocessing
 import pickle
 import tempfile
@@ -19,19 +18,15 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from actionbench.bench.config.sweep import Composer, literal, make_importable
-from actionbench.bench.console import take_over_output
-from actionbench.bench.results.records import Failure
+from actionbench.bench.console import log, take_over_output
+from actionbench.bench.results.records import Failure, Fold
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.machine import available_cores
 from actionbench.bench.running.worker import fail, work
 
-log = logging.getLogger(__name__)
-
 
 def launch(composer: Composer, jobs: Sequence[Job]) -> list[Failure]:
-    own = [
-        override for override in jobs[0].settings.overrides if override.lstrip("+~").startswith(("hydra", "experiment"))
-    ]
+    own = [one for one in jobs[0].settings.overrides if one.lstrip("+~").startswith(("hydra", "experiment"))]
     logs = jobs[0].settings.results_dir / ".work" / "launcher"
     config = composer.compose([f"hydra.sweep.dir={literal(str(logs))}", "hydra.sweep.subdir=.", *own])
     launcher = config.hydra.runtime.choices["hydra/launcher"]
@@ -52,7 +47,7 @@ def launch(composer: Composer, jobs: Sequence[Job]) -> list[Failure]:
     return [job.results.failure(job.entry, f) or fail(job, f, lost) for job in jobs for f in job.missing()]
 
 
-def _unaccounted(job: Job) -> list:
+def _unaccounted(job: Job) -> list[Fold]:
     return [fold for fold in job.missing() if not job.results.failure(job.entry, fold)]
 
 

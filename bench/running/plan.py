@@ -77,6 +77,8 @@ def _read(dataset: Dataset, views: list[View], settings: Settings) -> Dataset:
         log.info(
             "Duplicates are kept together, which leaves %d of %d groups. See: actionbench check", groups, listed_groups
         )
+    if settings.protocol.name == "kfold" and any(sample.split for sample in catalog.samples):
+        log.info("k-fold pools this dataset's own train and test sides. To keep them, pass protocol=official.")
     return dataset
 
 

@@ -42,6 +42,10 @@ def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
     pending = [job for job, folds in zip(jobs, missing, strict=True) if folds]
     failures = launch(composer, pending) if pending else []
 
+    for job in jobs:
+        if "final" in job.wanted and job.is_done("final"):
+            log.info("The final model is in %s", job.results.place(job.entry, "final"))
+
     settings = jobs[0].settings
     tables = rebuild(settings.results_dir)
     if pending and tables:

@@ -69,5 +69,5 @@ def _fit(job: Job, fold: Fold, title: str) -> None:
 
         job.fit(fold, on_epoch)
     place = job.results.place(job.entry, fold)
-    outcome = f"saved in {place}" if fold == "final" else f"accuracy {Result.read(place).correct.mean():.1%}"
+    outcome = "trained" if fold == "final" else f"accuracy {Result.read(place).correct.mean():.1%}"
     log.info("%s: %s (%.0f s)", title, outcome, time.monotonic() - started)

@@ -4,7 +4,7 @@ video:
   frames: 8
   size: 32
 trainer:
-  max_epochs: 12
+  max_epochs: 10
 
 hydra:
   sweeper:

@@ -10,7 +10,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from tests.bench.test_statistics import scikit_learn_scores
-from tests.commands import Project
+from tests.commands import REPOSITORY, Project
 from tests.videos import write_action
 
 HOSTILE = ["<b>x</b>", "a|b", "=1+1", "50%_x", "$x^2$ [b](c) \\d", "NA"]
@@ -78,10 +78,11 @@ def test_text_stays_text_in_markdown_csv_and_latex(study):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+    chromium = shutil.which("google-chrome") or shutil.which("chromium")
+    if not (chromium and shutil.which("chromedriver")):
         pytest.skip("chromium and chromedriver are not on the PATH")
     options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
+    options.binary_location = chromium
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     for flag in (
         "--headless",
@@ -144,3 +145,10 @@ def test_a_120_class_matrix_keeps_its_names_in_view_and_thumbnails_come_on_reque
         last = region.find_elements(By.CSS_SELECTOR, names)[-1]
         assert last.text == "action 119" and min(last.rect["width"], last.rect["height"]) > 15
         assert 0 <= last.rect["x"] - region.rect["x"] < 360 and 0 <= last.rect["y"] - region.rect["y"] < 700
+
+
+def test_the_published_leaderboard_follows_from_its_records(project):
+    shutil.copytree(REPOSITORY / "results" / "video", project.runs)
+    published = project.leaderboard()
+    project.call("leaderboard")
+    pd.testing.assert_frame_equal(project.leaderboard(), published)

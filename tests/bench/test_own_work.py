@@ -122,6 +122,7 @@ def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project, o
 
     project.write("conf/config.yaml", "defaults: [missing: thing]")
     project.write("conf/model/resnet.yaml", "depth: ${nowhere}")
+    project.write("conf/model/transformer.yaml", "layers: 96")
     project.write("baselines/__init__.py", "raise SystemExit('the wrong baselines')")
     where = project.shell(
         "-c", "import actionbench as a; print(a.__file__)", program=[sys.executable], PYTHONPATH=str(site)

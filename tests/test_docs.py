@@ -1,0 +1,43 @@
+import re
+import shlex
+import sys
+
+import pytest
+
+from tests.commands import REPOSITORY, TINY
+
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")), REPOSITORY / "results" / "README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = [line.removeprefix(".venv/bin/") for block in blocks(page, "sh") for line in block.splitlines()]
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("actionbench")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_documented_commands_run(project, page):
+    (project.with_example().folder / "my_clips").symlink_to(project.clips)
+    if page.name == "leaderboard.md":
+        project.run()
+    for verb, *words in commands(page):
+        words = [next(project.folder.glob(word)) if "*" in word else word for word in words]
+        project.call(verb, *words, *((*TINY, "protocol.folds=2") if verb in ("run", "tune") else ()))
+
+
+def test_the_documented_python_runs(project):
+    (project.folder / "my_clips").symlink_to(project.clips)
+    [script] = blocks(REPOSITORY / "docs" / "extending.md", "python")
+    output = project.shell("-c", f"{script}\nprint(len(board), datamodule.classes)", program=[sys.executable])
+    assert "3 ['down', 'grow', 'up']" in output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or re.search(f"(?im)^#+ {anchor.replace('-', ' ')}$", target.read_text(encoding="utf-8"))
