@@ -32,7 +32,7 @@ class Dataset:
     catalog: Catalog
     readers: Mapping[str, Reader]
     cache: ViewCache
-    has_groups: bool  # When false, each sample is its own group, together with its copies.
+    has_groups: bool  # When false, some or all samples are their own group, together with their copies.
     broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
 
     def rows(self, view: View) -> Rows:
@@ -65,8 +65,9 @@ def list_dataset(settings: Settings) -> Dataset:
         raise InputError(f"{error}\n\n{dataset.about.strip()}\nThen pass that folder as dataset.root.") from error
     samples = _of_classes([_as_text(sample) for sample in samples], dataset)
 
-    has_groups = len({sample.group for sample in samples}) > 1
-    catalog = Catalog(s if has_groups and s.group else replace(s, group=s.id) for s in samples)
+    groups = {sample.group for sample in samples}
+    has_groups = len(groups) > 1 and "" not in groups
+    catalog = Catalog(s if len(groups) > 1 and s.group else replace(s, group=s.id) for s in samples)
     if len(catalog) > MOST_SAMPLES or len(catalog.classes) > MOST_CLASSES:
         raise InputError(
             f"{dataset.name} has {len(catalog):,} samples in {len(catalog.classes):,} classes. "

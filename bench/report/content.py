@@ -1,62 +1,15 @@
-"""What a leaderboard says, as plain text that each format then escapes."""
+"""The grids of a leaderboard, as plain text that each format then escapes."""
 
 from collections.abc import Sequence
 
 from actionbench.bench.report.frames import describe
 from actionbench.bench.report.grids import Facts, Grid, both, count, decimal, grid, interval, percent, text
-from actionbench.bench.results.inference import ALPHA, paired_difference
-from actionbench.bench.results.standings import FEW_GROUPS, Table, shuffled_twins
+from actionbench.bench.report.verdicts import heading
+from actionbench.bench.results.inference import paired_difference
+from actionbench.bench.results.standings import CHANCE, FEW_GROUPS, Table, shuffled_twins
 
 
-def heading(table: Table) -> str:
-    data, split = table.entry.data, table.entry.split
-    labels = ["simulated"] * data.simulated + ["leaky"] * (split.is_shuffled or split.shared_groups > 0)
-    return f"{data.name}, {split.protocol}" + (f" ({', '.join(labels)})" if labels else "")
-
-
-def summary(table: Table) -> str:
-    data, split = table.entry.data, table.entry.split
-    groups = f" in {data.groups:,} groups" if data.has_groups else ""
-    folds = f"{split.folds} folds" if split.folds > 1 else "one split"
-    credit = f" Data: {data.credit}." if data.credit else ""
-    return f"{data.samples:,} samples{groups}, {len(data.classes)} classes, {folds}. Table {table.id}.{credit}"
-
-
-def caveats(table: Table) -> list[str]:
-    data, split = table.entry.data, table.entry.split
-    notes = {
-        "Simulated data: it supports no claim about methods.": data.simulated,
-        "Leaky: shuffled folds ignore groups, so these scores are too high.": split.is_shuffled,
-        f"Leaky: {split.shared_groups:,} groups lie on two sides of a split.": split.shared_groups,
-        "No groups are known, so the data is split by sample. Scores may not hold for new people or videos.": (
-            not data.has_groups
-        ),
-        f"Broken samples excluded: {data.excluded:,}.": data.excluded,
-        f"Only {table.test_groups} test groups: the intervals are rough. See each group's score.": (
-            0 < table.test_groups < FEW_GROUPS
-        ),
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
-def verdict(table: Table) -> str:
-    """Who wins, and how surely."""
-    if not table.ranked:
-        return "No model has finished all of its folds."
-    best, *others = table.ranked
-    score = best.scores["accuracy"]
-    lead = f"{best.name} leads with {score.value:.1%} accuracy (95% interval {score.low:.1%} to {score.high:.1%})"
-    tied = [row for row, p in zip(others, table.p_values[0, 1:], strict=True) if p > ALPHA]
-    if best.is_chance:
-        return f"No model beats chance, which scores {score.value:.1%}."
-    if not tied:
-        return f"{lead}, and is significantly better than every other row."
-    names = [row.name for row in sorted(tied, key=lambda row: not row.is_chance)]
-    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-    return f"{lead}, but is not significantly better than {listed}."
-
-
-def facts_of(table: Table) -> list[Facts]:
+def _facts(table: Table) -> list[Facts]:
     return [
         describe(table, row) | {"name": row.name + " [imported]" * row.entry.imported, "row": row} for row in table.rows
     ]
@@ -64,7 +17,7 @@ def facts_of(table: Table) -> list[Facts]:
 
 def main_grids(table: Table) -> list[Grid]:
     """Ranking, ablations and unfinished rows: what the terminal shows too."""
-    rows = facts_of(table)
+    rows = _facts(table)
     ranking = {
         "Rank": count("rank"),
         "Model": text("name"),
@@ -106,16 +59,21 @@ def main_grids(table: Table) -> list[Grid]:
 
 
 def detail_grids(table: Table) -> list[Grid]:
-    rows = [facts for facts in facts_of(table) if facts["seeds"]]
-    scores = {
+    rows = [facts for facts in _facts(table) if facts["seeds"]]
+    labels = {
         "Model": text("name"),
         "Balanced accuracy": both("balanced_accuracy"),
+        "Precision": both("precision"),
+        "Recall": both("recall"),
         "F1": both("f1"),
+        "Fold SD": percent("accuracy_fold_sd"),
+        "Seed SD": lambda facts: f"{percent('accuracy_seed_sd')(facts)} ({facts['seeds']} seeds)",
+    }
+    probabilities = {
+        "Model": text("name"),
         "Top-5": both("top5"),
         "ROC AUC": both("roc_auc"),
         "Calibration error": both("calibration_error"),
-        "Fold SD": percent("accuracy_fold_sd"),
-        "Seed SD": lambda facts: f"{percent('accuracy_seed_sd')(facts)} ({facts['seeds']} seeds)",
     }
     given = {
         "Model": text("name"),
@@ -129,11 +87,12 @@ def detail_grids(table: Table) -> list[Grid]:
         "Hardware": text("hardware"),
     }
     grids = [
+        grid("More scores", rows, labels, "Percent, with 95% intervals. SD is the standard deviation of accuracy."),
         grid(
-            "More scores",
-            rows,
-            scores,
-            "Percent, with 95% intervals. SD is the standard deviation of accuracy.",
+            "Probabilities",
+            [f for f in rows if "calibration_error" in f],
+            probabilities,
+            "Percent, with 95% intervals.",
         ),
         _by_group(table),
         grid(
@@ -192,7 +151,7 @@ def overview_grids(tables: Sequence[Table]) -> list[Grid]:
     titles = [heading(table) for table in tables]
     titles = [f"{t} {table.id}" if titles.count(t) > 1 else t for t, table in zip(titles, tables, strict=True)]
     cells = [{r.name: f"{100 * r.scores['accuracy'].value:.1f} (rank {r.rank})" for r in t.ranked} for t in tables]
-    names = dict.fromkeys(name for column in cells for name in column)
+    names = sorted({name for column in cells for name in column}, key=lambda name: (name == CHANCE, name))
     rows = [[name, *(column.get(name, "") for column in cells)] for name in names]
     note = "Accuracy, in percent. Scores from different columns are not comparable."
     inflation = grid(

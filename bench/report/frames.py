@@ -109,7 +109,7 @@ def _given(row: Row) -> dict[str, object]:
 
     parameters, flops, latency = row.mean("parameters"), row.mean("flops"), row.mean("latency_seconds")
     return {
-        "input": distinct(" + ".join("x".join(map(str, shape)) for shape in record.inputs) for record in records),
+        "input": distinct(" + ".join(_shape(shape) for shape in record.inputs) for record in records),
         "epochs": records[0].epochs,
         "pretraining": row.entry.pretraining,
         "parameters": parameters and round(parameters),
@@ -118,6 +118,10 @@ def _given(row: Row) -> dict[str, object]:
         "latency_ms": latency and 1000 * latency,
         "hardware": distinct(_hardware(record.environment) for record in records),
     }
+
+
+def _shape(sizes: list[int]) -> str:
+    return f"{sizes[0]} features" if len(sizes) == 1 else "x".join(map(str, sizes))
 
 
 def _hardware(environment: dict[str, str]) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from actionbench.bench.report.content import heading
 from actionbench.bench.report.formats import markdown_grid, markdown_text
 from actionbench.bench.report.grids import Facts, grid, interval, percent, text
+from actionbench.bench.report.verdicts import heading
 from actionbench.bench.results.gate import Comparison
 
 

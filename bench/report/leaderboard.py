@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from actionbench.bench.console import results_console
-from actionbench.bench.report import content, figures
+from actionbench.bench.report import content, figures, verdicts
 from actionbench.bench.report.formats import (
     latex_grid,
     markdown_grid,
@@ -43,8 +43,8 @@ def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None, pdf: bool =
 def show(tables: Sequence[Table], results_dir: Path) -> None:
     console = results_console()
     for table in tables:
-        console.print(f"\n{one_line(content.heading(table))}", style="bold")
-        for line in (content.summary(table), *content.caveats(table), content.verdict(table)):
+        console.print(f"\n{one_line(verdicts.heading(table))}", style="bold")
+        for line in (verdicts.summary(table), *verdicts.caveats(table), verdicts.verdict(table)):
             console.print(one_line(line))
         for grid in content.main_grids(table):
             print_grid(grid)
@@ -86,7 +86,7 @@ def _latex(tables: Sequence[Table]) -> str:
     for table in tables:
         if table.ranked:
             ranking = content.main_grids(table)[0]
-            caption = [f"{content.heading(table)}.", content.summary(table), ranking.note, *content.caveats(table)]
+            caption = [f"{verdicts.heading(table)}.", verdicts.summary(table), ranking.note, *verdicts.caveats(table)]
             parts.append(latex_grid(ranking, " ".join(caption)))
     return "\n\n".join(parts) + "\n"
 
@@ -94,9 +94,9 @@ def _latex(tables: Sequence[Table]) -> str:
 def _markdown(tables: Sequence[Table], images: Mapping[Table | Row, Sequence[Image]]) -> str:
     parts = ["# Leaderboard"]
     for table in tables:
-        parts += [f"## {markdown_text(content.heading(table))}", markdown_text(content.summary(table))]
-        parts += [f"> {markdown_text(caveat)}" for caveat in content.caveats(table)]
-        parts.append(f"**{markdown_text(content.verdict(table))}**")
+        parts += [f"## {markdown_text(verdicts.heading(table))}", markdown_text(verdicts.summary(table))]
+        parts += [f"> {markdown_text(caveat)}" for caveat in verdicts.caveats(table)]
+        parts.append(f"**{markdown_text(verdicts.verdict(table))}**")
         for grid in (*content.main_grids(table), *content.detail_grids(table)):
             parts += [f"### {grid.title}", markdown_grid(grid)]
         parts += [f"![{image.caption}]({image.file})" for image in images[table]]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from actionbench.bench.report import content
+from actionbench.bench.report import content, verdicts
 from actionbench.bench.report.grids import Grid, count, grid, percent, text
 from actionbench.bench.results.metrics import Outcomes, ratio
 from actionbench.bench.results.rows import Row
@@ -49,7 +49,9 @@ def page(
         ids = {mistake.sample_id for row in table.rows if row in details for mistake in details[row]["mistakes"]}
         pictures[table] = thumbnails(table, sorted(ids)) if thumbnails else {}
     template = environment.get_template("leaderboard.html.jinja")
-    return template.render(tables=tables, content=content, images=images, details=details, pictures=pictures)
+    return template.render(
+        tables=tables, content=content, verdicts=verdicts, images=images, details=details, pictures=pictures
+    )
 
 
 def _details(row: Row) -> dict:
@@ -72,7 +74,7 @@ def _per_class(classes: Sequence[str], confusion: np.ndarray) -> Grid:
     hits, support, guessed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     scores = 100 * np.stack([ratio(hits, guessed), ratio(hits, support), ratio(2 * hits, support + guessed)], axis=1)
     rows = [[name, f"{n:,}", *(f"{s:.1f}" for s in own)] for name, n, own in zip(classes, support, scores, strict=True)]
-    return Grid("Each class", ["Class", "Predictions", "Precision", "Recall", "F1"], rows)
+    return Grid("Each class", ["Class", "Tested", "Precision", "Recall", "F1"], rows)
 
 
 def _confusions(classes: Sequence[str], confusion: np.ndarray) -> Grid:

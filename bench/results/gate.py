@@ -32,7 +32,7 @@ def compare(baseline: Sequence[Table], candidate: Sequence[Table], tolerance: fl
     """A row regresses when its drop in accuracy exceeds the tolerance by a one-sided test, corrected for all rows."""
     pairs: list[tuple[Table, Row | None, Row | None]] = []
     for table in baseline:
-        rivals = _counterpart_rows(table, candidate)
+        rivals = _rivals(table, baseline, candidate)
         for row in table.ranked:
             if not row.is_chance:
                 pairs += [(table, row, rival) for rival in _counterparts(row, table, rivals)] or [(table, row, None)]
@@ -44,13 +44,13 @@ def compare(baseline: Sequence[Table], candidate: Sequence[Table], tolerance: fl
     return [_judge(*pair, tolerance, tail) for pair in pairs]
 
 
-def _counterpart_rows(table: Table, candidate: Sequence[Table]) -> list[Row]:
+def _rivals(table: Table, baseline: Sequence[Table], candidate: Sequence[Table]) -> list[Row]:
+    """The candidate's rows on this table's data and folds. A table that only has its name is refused."""
     namesakes = [other for other in candidate if other.entry.data.name == table.entry.data.name]
     rows = [row for other in namesakes for row in other.rows if table.accepts(row.entry)]
-    if namesakes and not rows:
-        same_data = any(
-            other.entry.data.digest == table.entry.data.digest and other.content == table.content for other in namesakes
-        )
+    strangers = [other for other in namesakes if not any(known.accepts(other.entry) for known in baseline)]
+    if strangers and not rows:
+        same_data = (strangers[0].entry.data.digest, strangers[0].content) == (table.entry.data.digest, table.content)
         raise InputError(
             f"The candidate's {table.entry.data.name} results are on different {'folds' if same_data else 'data'} "
             f"than the baseline's {table.entry.split.protocol} table {table.id}, so they cannot be compared."

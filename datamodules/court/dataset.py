@@ -14,6 +14,7 @@ from actionbench.datamodules.court.render import Venue, render
 from actionbench.datamodules.digests import digest
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files import atomic
+from actionbench.datamodules.video.timeline import read_timeline
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +36,21 @@ def list_samples(cache_dir: Path, players: PositiveInt, takes: PositiveInt, seed
         name = f"{action}/player{player:02}_take{take:02}.mp4"
         source = Source(folder / name, content=digest("court", VERSION, seed, name))
         samples.append(Sample(name, action, {"video": source}, group=f"player{player:02}"))
-        if not source.path.is_file():
+        if not _is_whole(source.path):
             missing.append((source.path, player, action, take))
     if missing:
         log.info("Simulating %d court clips.", len(missing))
     for path, player, action, take in missing:
         write_video(path, simulate(seed, player, action, take), FPS)
     return samples
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        read_timeline(path)
+    except InputError:
+        return False
+    return True
 
 
 def simulate(seed: int, player: int, action: str, take: int) -> np.ndarray:

@@ -100,6 +100,13 @@ def test_display_matrix_is_applied(tmp_path, degrees, mirrored):
     assert np.abs(read_frames(path).astype(int) - expected).mean() < 8
 
 
+@pytest.mark.parametrize("pixel_format", ["gray", "yuv444p10le"])
+def test_grey_and_10_bit_at_an_odd_size(tmp_path, pixel_format):
+    stored = numbered(5)[:, :31, :95].copy()
+    path = write_video(tmp_path / "a.mkv", stored, codec="ffv1", prepare=lambda s: setattr(s, "pix_fmt", pixel_format))
+    assert np.abs(read_frames(path).astype(int) - stored).max() <= 2
+
+
 def test_a_wrong_frame_count_and_foreign_tags_are_no_fault(tmp_path):
     path = write_video(tmp_path / "old.avi", numbered(20), prepare=lambda s: s.metadata.update(title="CAFE"))
     data = bytearray(path.read_bytes().replace(b"CAFE", b"CAF\xe9"))

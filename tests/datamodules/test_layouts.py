@@ -149,6 +149,14 @@ def test_court_writes_seeded_real_videos(tmp_path):
     assert first.shape == (24, 96, 96, 3) and np.array_equal(first, second) and not np.array_equal(first, third)
 
 
+def test_court_replaces_a_truncated_file(tmp_path):
+    path = court.list_samples(tmp_path, 1, 1, 0)[0].sources["video"].path
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-200])
+    court.list_samples(tmp_path, 1, 1, 0)
+    assert path.read_bytes() == whole
+
+
 def test_court_version_follows_its_pictures():
     brightness = [court.simulate(0, 0, action, 0).std() for action in ACTIONS]
     assert (court.VERSION, brightness) == (1, pytest.approx([28.153, 26.534, 29.061, 26.876], abs=0.002))
