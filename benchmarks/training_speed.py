@@ -31,7 +31,7 @@ from actionbench.bench.config.sweep import Composer
 from actionbench.bench.running.plan import plan
 from actionbench.datamodules.video.datasets.folders import find_videos
 
-FRAMES, SIZE, BATCH, CLASSES, EPOCHS = 16, 64, 16, 10, 7
+FRAMES, SIZE, BATCH, CLASSES, EPOCHS = 16, 64, 16, 10, 5
 ROUNDS, WARM_UP, STEPS = 3, 3, 12
 
 
@@ -110,16 +110,16 @@ def peers(root: Path) -> dict[str, float]:
 
 
 def ours(root: Path, cache: str) -> dict[str, float]:
-    """Whole epochs after the first, with their validation and checkpoints counted in the time."""
+    """Whole epochs after the first, checkpoints included. Like the peers, a final model has no validation."""
     with tempfile.TemporaryDirectory() as scratch:
         composer, ends = Composer(), []
         folders = f"results_dir={scratch}", f"cache_dir={cache}"
         overrides = ["dataset=clips", f"dataset.root={root}", f"trainer.max_epochs={EPOCHS}", "trainer.accelerator=cpu"]
         [job] = plan(composer, composer.sweep([*overrides, *folders]))
-        job.fit(0, lambda epoch: ends.append(time.perf_counter()))
+        job.fit("final", lambda epoch: ends.append(time.perf_counter()))
     batch = torch.randn(BATCH, 3, FRAMES, SIZE, SIZE).to(memory_format=torch.channels_last_3d), torch.arange(BATCH) % 2
     return {
-        "actionbench": len(job.folds.roles(0)["train"]) / float(np.diff(ends).mean()),
+        "actionbench": len(job.dataset.catalog) / float(np.diff(ends).mean()),
         "bare_network": step_rate(repeat(batch), choose=True),
     }
 

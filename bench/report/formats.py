@@ -57,7 +57,7 @@ def latex_grid(grid: Grid, caption: str) -> str:
     return "\n".join(
         [
             r"\begin{table}",
-            r"\centering\footnotesize",
+            r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}",
             rf"\caption{{{escaped(caption)}}}",
             *body,
             r"\end{table}",
