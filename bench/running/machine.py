@@ -26,6 +26,7 @@ def available_cores() -> int:
 
 def set_up_process(wanted: int | Literal["auto"], cores: int) -> None:
     threads = cores if wanted == "auto" else wanted
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # Quiets the processes that DDP spawns.
     torch.set_num_threads(threads)
     threadpool_limits(threads)
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":

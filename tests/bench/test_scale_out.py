@@ -32,7 +32,11 @@ def test_ddp_in_a_multirun_predicts_each_sample_once(project):
     (project.own_clips() / "up" / "person0" / "0.mp4").unlink()
     sweep = project.sweep("-m", "model=frame_difference,frame_difference_net", "protocol.folds=2", "trainer.devices=2")
     output = project.shell("run", *sweep, "trainer.strategy=ddp", "trainer.accelerator=cpu")
-    assert output.count("35 samples, 3 classes") == 1 and "Initializing distributed" not in output
+    assert (
+        output.count("35 samples, 3 classes") == 1
+        and "Initializing distributed" not in output
+        and "Warning" not in output
+    )
     tested = project.predictions(model="_net")["sample_id"]
     assert len(tested) == tested.nunique() == 35
     for record in project.records(model="_net"):
