@@ -26,7 +26,9 @@ def available_cores() -> int:
 
 def set_up_process(wanted: int | Literal["auto"], cores: int) -> None:
     threads = cores if wanted == "auto" else wanted
-    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # Quiets the processes that DDP spawns.
+    # These quiet the processes that DDP spawns. It mistakes a one-channel kernel's layout for another.
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:Grad strides do not match")
     torch.set_num_threads(threads)
     threadpool_limits(threads)
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
