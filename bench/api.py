@@ -13,7 +13,7 @@ from actionbench.bench.report.frames import leaderboard_frame
 from actionbench.bench.results.standings import read_tables
 from actionbench.bench.running.plan import plan
 from actionbench.bench.running.study import run_study
-from actionbench.datamodules.errors import InputError, bullets
+from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.module import ActionDataModule
 
 Location = str | os.PathLike[str]
@@ -53,6 +53,6 @@ def predict(
     """Label videos with a saved model: one row per clip, or per segment of a long video."""
     paths = [files] if isinstance(files, str | os.PathLike) else files
     labels = labelling.predict(Path(model), [Path(path) for path in paths], trust, window)
-    if labels.broken:
-        raise InputError(f"These cannot be read:{bullets(labels.broken, most=None)}")
+    if labels.complaint:
+        raise InputError(labels.complaint)
     return labels.table

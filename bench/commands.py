@@ -8,7 +8,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from actionbench.bench.console import log
-from actionbench.datamodules.errors import InputError, bullets
+from actionbench.datamodules.errors import InputError
 
 if TYPE_CHECKING:
     from actionbench.bench.config.settings import Settings
@@ -104,7 +104,7 @@ def predict_command(arguments: Namespace) -> int:
         for row in labels.table.itertuples()
     ]
     print_grid(Grid("", ["File", "Start", "End", "Label", "Probability"], rows))
-    return _report(f"These cannot be read:{bullets(labels.broken, most=None)}" if labels.broken else "")
+    return _report(labels.complaint)
 
 
 def export_command(arguments: Namespace) -> None:

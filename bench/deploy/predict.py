@@ -16,7 +16,7 @@ from actionbench.bench.deploy.saved import SavedModel, load_model
 from actionbench.bench.results.predictions import probability_columns
 from actionbench.datamodules.cache import compute
 from actionbench.datamodules.catalog import Source
-from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.errors import InputError, bullets
 from actionbench.datamodules.video.datasets.folders import find_videos
 from actionbench.datamodules.video.reader import VideoReader
 from actionbench.datamodules.video.timeline import read_timeline
@@ -30,6 +30,10 @@ SHORTEST_WINDOW = 0.05
 class Labels:
     table: pd.DataFrame  # path, start, end, predicted, confidence, then p_<class>.
     broken: list[str]
+
+    @property
+    def complaint(self) -> str:
+        return f"These cannot be read:{bullets(self.broken, most=None)}" if self.broken else ""
 
 
 def predict(

@@ -76,7 +76,7 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
             name = f"{slug(table.entry.data.name, table.entry.split.protocol)}-{table.id}"
             images[table] = [saved(name, plot, table.ranked) for plot in figures.table_plots(table)]
             for row in table.ranked:
-                name = row.entry.name(0, "seed").replace("-fold0-", "-")
+                name = row.entry.name_without_fold("seed")
                 images[row] = [saved(name, plot, [row]) for plot in figures.row_plots(row)]
     return images
 

@@ -80,6 +80,9 @@ class Entry(Part):
         words = [self.data.name, self.model, self.ablation, "final" if fold == "final" else f"fold{fold}"]
         return f"{slug(*(word for word in words if word != 'none'))}-{digest(identity, order)[:16]}"
 
+    def name_without_fold(self, *ignored: str) -> str:
+        return self.name(0, *ignored).replace("-fold0-", "-")
+
     @property
     def title(self) -> str:
         ablation = f" {self.ablation}" if self.ablation != "none" else ""

@@ -23,7 +23,9 @@ from actionbench.datamodules.view import View
 
 
 def corruption_conditions(wanted: bool | str | Sequence[str]) -> list[Condition]:
-    names = list(CORRUPTIONS) * wanted if isinstance(wanted, bool) else [wanted] if isinstance(wanted, str) else wanted
+    if isinstance(wanted, bool):
+        wanted = list(CORRUPTIONS) if wanted else []
+    names = [wanted] if isinstance(wanted, str) else wanted
     if unknown := [name for name in names if name not in CORRUPTIONS]:
         raise InputError(f"robustness has no corruption {unknown[0]}. {suggest(unknown[0], CORRUPTIONS)}")
     source = source_digest([corruptions.__name__])

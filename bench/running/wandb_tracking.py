@@ -35,7 +35,7 @@ class WandbTracker(Tracker):
     def fit(self, results: ResultsFolder, entry: Entry, fold: Fold) -> Iterator[OnEpoch]:
         name = entry.name(fold)
         config = {**entry.model_dump(), "fold": fold}
-        group = entry.name(0).replace("-fold0-", "-")
+        group = entry.name_without_fold()
         with self._run(results.root, name=name, group=group, job_type="fold", config=config) as run:
             yield lambda epoch: run.log(epoch, step=int(epoch["epoch"]))
             if fold != "final":
