@@ -35,7 +35,8 @@ class ClassicalRecognizer:
                 step._validate_params()
 
     def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
-        self.pipeline.fit(_features(data.inputs("train")), data.targets("train"))
+        batches, targets = zip(*data.examples("train"), strict=True)
+        self.pipeline.fit(_features(batches), np.concatenate(targets))
         truth = data.targets("val")[:, None] == self.pipeline.classes_
         if len(truth) and not hasattr(self.pipeline, "predict_proba") and hasattr(self.pipeline, "decision_function"):
             self.temperature = _fit_temperature(self._scores(_features(data.inputs("val"))), truth)

@@ -22,6 +22,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from actionbench.baselines import arithmetic
+from actionbench.baselines.pretrained import load_pretrained
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
 from actionbench.baselines.training import Recipe, Training
 
@@ -65,6 +66,7 @@ class NeuralRecognizer:
 
     def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
         budget, device = self.budget, self.budget.device
+        load_pretrained(self.network)
         self._arithmetic = arithmetic.choose(self.network.train(), self.examples, device, budget.precision)
         self._arithmetic.arrange_weights(self.network)
         training = Training(self.network, self.recipe, self._arithmetic, budget.max_epochs, self.seed)

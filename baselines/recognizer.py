@@ -18,6 +18,9 @@ class Data(Protocol):
 
     def inputs(self, role: str) -> Iterable[Inputs]: ...
 
+    def examples(self, role: str) -> Iterable[tuple[Inputs, np.ndarray]]:
+        """Each sample in all its fixed variants, such as mirrored, with the targets."""
+
     def targets(self, role: str) -> np.ndarray: ...
 
 

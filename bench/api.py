@@ -11,7 +11,7 @@ from actionbench.bench.console import take_over_output
 from actionbench.bench.deploy import predict as labelling
 from actionbench.bench.report.frames import leaderboard_frame
 from actionbench.bench.results.standings import read_tables
-from actionbench.bench.running.plan import plan
+from actionbench.bench.running.plan import distinct, plan
 from actionbench.bench.running.study import run_study
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.module import ActionDataModule
@@ -41,7 +41,7 @@ def leaderboard(results_dir: Location = "runs") -> pd.DataFrame:
 def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = None) -> ActionDataModule:
     """One fold of a dataset, with the views of the chosen model, for a Lightning Trainer of your own."""
     composer = Composer(config_dir)
-    jobs = plan(composer, composer.sweep([f"fold={fold}", *overrides]))
+    jobs = distinct(plan(composer, composer.sweep([f"fold={fold}", *overrides])))
     if len(jobs) > 1 or not isinstance(chosen := jobs[0].settings.fold, int):
         raise InputError("A datamodule is one dataset, one model's views and one numbered fold, not a sweep.")
     return jobs[0].datamodule(jobs[0].model, jobs[0].folds.roles(chosen), jobs[0].settings.seed)

@@ -55,6 +55,11 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("candidate", type=Path, help="a results folder")
     sub.add_argument("--tolerance", type=float, default=0.02, help="a drop in accuracy to accept (default: 0.02)")
 
+    sub = command("fuse", "add the late fusion of rows that ran on the same folds")
+    sub.add_argument("rows", nargs="+", metavar="ROW", help="two or more names from the leaderboard")
+    sub.add_argument("--results-dir", type=Path, default=Path("runs"), metavar="DIR", help="default: runs")
+    sub.add_argument("--name", help="the new row's name (default: theirs, joined)")
+
     def model_command(name: str, about: str) -> argparse.ArgumentParser:
         sub = command(name, about)
         sub.add_argument("model", type=Path, help="a folder in a results folder's records/ or models/")

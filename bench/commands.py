@@ -80,6 +80,15 @@ def compare_command(arguments: Namespace) -> int:
     return int(any(comparison.fails for comparison in comparisons))
 
 
+def fuse_command(arguments: Namespace) -> None:
+    from actionbench.bench.report.leaderboard import rebuild, show
+    from actionbench.bench.running.fusion import fuse_rows
+
+    for final in fuse_rows(arguments.results_dir, arguments.rows, arguments.name):
+        log.info("The final fusion is in %s", final)
+    show(rebuild(arguments.results_dir), arguments.results_dir)
+
+
 def list_command(arguments: Namespace) -> None:
     from actionbench.bench.config.sweep import Composer
     from actionbench.bench.report.formats import print_grid

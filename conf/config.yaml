@@ -29,6 +29,7 @@ dataset:
 
 model:
   name: ${hydra.runtime.choices.model}
+  multi_view: true
 
 protocol:
   name: ${hydra.runtime.choices.protocol}
@@ -38,6 +39,7 @@ protocol:
 video:
   frames: 16
   size: 64
+  focus: true  # Follow what moves. With false, models see the whole frame.
 
 trainer:
   max_epochs: 40

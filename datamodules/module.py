@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, Dataset, Sampler
 
 from actionbench.datamodules.cache import Rows, ViewCache, refuse_broken
 from actionbench.datamodules.catalog import Catalog
-from actionbench.datamodules.view import Reader, View
+from actionbench.datamodules.view import Reader, View, joint_variants
 
 
 class ActionDataModule(pl.LightningDataModule):
@@ -83,7 +83,15 @@ class ActionDataModule(pl.LightningDataModule):
 
     def inputs(self, role: str) -> Iterator[list[torch.Tensor]]:
         """The role's samples in order, prepared for evaluation and without their labels."""
-        return (self._prepare(self.fetch(positions)[:-1]) for positions in self._in_order(role))
+        return map(self._prepare, self.stored(role))
+
+    def stored(self, role: str) -> Iterator[list[torch.Tensor]]:
+        return (self.fetch(positions)[:-1] for positions in self._in_order(role))
+
+    def examples(self, role: str) -> Iterator[tuple[list[torch.Tensor], np.ndarray]]:
+        """Every variant of the role's samples, with their targets."""
+        for *stored, targets in map(self.fetch, self._in_order(role)):
+            yield from ((inputs, targets.numpy()) for inputs in joint_variants(self.views, stored, self.mirror))
 
     def targets(self, role: str) -> np.ndarray:
         return self._targets.numpy()[self.roles[role]]

@@ -22,7 +22,8 @@ _thread_pools = cache(ThreadpoolController)
 def interleave(work: Callable[[Task], Iterator[Result]], tasks: Sequence[Task]) -> Generator[Result, None, None]:
     """Yield all that `work` yields for each task, on as many threads as torch has."""
     threads = torch.get_num_threads()
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="actionbench")
+    # Views that run a network share the cores out. The setting is per thread, but new threads inherit the latest.
+    pool = ThreadPoolExecutor(threads, "actionbench", _limit_torch, (max(1, threads // max(1, len(tasks))),))
     waiting = (work(task) for task in tasks)
     running: dict[Future[list[Result]], Iterator[Result]] = {}
 
@@ -45,3 +46,9 @@ def interleave(work: Callable[[Task], Iterator[Result]], tasks: Sequence[Task]) 
         pool.shutdown(wait=False, cancel_futures=True)
         blas.restore_original_limits()
         cv2.setNumThreads(opencv_threads)
+        torch.set_num_threads(threads)
+
+
+def _limit_torch(threads: int) -> None:
+    torch.get_num_threads()  # A thread's first call sets it up, which would undo the limit later.
+    torch.set_num_threads(threads)

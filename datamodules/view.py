@@ -1,7 +1,7 @@
 """What a model eats: a label-free function of one sample."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar
@@ -50,6 +50,20 @@ class View(Keyed, ABC):
         """Turn stored arrays into a model's input for training. All of a model's views get equal generators."""
         return self.prepare(batch)
 
+    def variants(self, batch: torch.Tensor, mirror: bool) -> list[torch.Tensor]:
+        """Fixed inputs whose predictions are averaged, and which an estimator trains on. Every second is mirrored."""
+        return [self.prepare(batch)]
+
+    @property
+    def request(self) -> Hashable:
+        """What it asks of the reader. Views with equal requests get the same recording."""
+        return self.modality
+
+    @property
+    def weights(self) -> dict[str, str]:
+        """The digest of any pretrained weights that `compute` uses, by their origin."""
+        return {}
+
     @cached_property
     def example(self) -> np.ndarray:
         return self.compute(self.blank())
@@ -57,6 +71,32 @@ class View(Keyed, ABC):
     @property
     def input_shape(self) -> tuple[int, ...]:
         return tuple(self.prepare(torch.tensor(self.example[None])).shape[1:])
+
+
+@dataclass(frozen=True)
+class Copies(View):
+    """For arrays that cannot be augmented once computed. The first axis holds copies, every second one mirrored."""
+
+    def finish(self, chosen: torch.Tensor) -> torch.Tensor:
+        """From one copy per sample to a model's input."""
+        return chosen
+
+    def prepare(self, batch: torch.Tensor) -> torch.Tensor:
+        return self.finish(batch[:, 0])
+
+    def augment(self, batch: torch.Tensor, generator: torch.Generator, mirror: bool) -> torch.Tensor:
+        allowed = batch[:, :: 1 if mirror else 2]
+        drawn = torch.randint(allowed.shape[1], (len(batch),), generator=generator)
+        return self.finish(allowed[torch.arange(len(batch)), drawn])
+
+    def variants(self, batch: torch.Tensor, mirror: bool) -> list[torch.Tensor]:
+        return [self.finish(copy) for copy in batch[:, :: 1 if mirror else 2].unbind(1)]
+
+
+def joint_variants(views: Sequence[View], stored: Sequence[torch.Tensor], mirror: bool) -> list[list[torch.Tensor]]:
+    """Each variant of a batch, as one input per view. A view with fewer variants repeats its own."""
+    own = [view.variants(array, mirror) for view, array in zip(views, stored, strict=True)]
+    return [[inputs[number % len(inputs)] for inputs in own] for number in range(max(map(len, own)))]
 
 
 @dataclass(frozen=True)

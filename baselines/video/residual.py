@@ -17,7 +17,7 @@ class ResidualCnn(nn.Module):
     def __init__(
         self,
         in_channels: int,
-        widths: Sequence[int] = (16, 32, 64, 96),
+        widths: Sequence[int] = (16, 32, 64),
         conv3d: bool = True,
         pooling: bool = True,
     ) -> None:

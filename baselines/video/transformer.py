@@ -4,6 +4,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from actionbench.baselines.attention import encoder
+from actionbench.baselines.video.motion_layer import MotionLayer
+
 
 class TubeletTransformer(nn.Module):
     """Tubelets of one moment attend to each other and are averaged. Then the moments attend to each other."""
@@ -18,9 +21,11 @@ class TubeletTransformer(nn.Module):
         spatial_layers: int = 2,
         temporal_layers: int = 2,
         dropout: float = 0.1,
+        motion: bool = False,
     ) -> None:
         super().__init__()
-        channels, *sizes = input_shape
+        self.motion = MotionLayer() if motion else nn.Identity()
+        channels, *sizes = MotionLayer.output_shape(input_shape) if motion else input_shape
         if any(size % side for size, side in zip(sizes, tubelet, strict=True)):
             raise ValueError(f"Tubelets of {list(tubelet)} do not tile a clip of {sizes} (frames, height, width).")
         moments, rows, columns = (size // side for size, side in zip(sizes, tubelet, strict=True))
@@ -28,39 +33,14 @@ class TubeletTransformer(nn.Module):
         self.norm = nn.BatchNorm1d(width)
         self.place = nn.Parameter(0.2 * torch.randn(rows * columns, width))
         self.moment = nn.Parameter(0.2 * torch.randn(moments, width))
-        self.spatial = _encoder(width, heads, spatial_layers)
-        self.temporal = _encoder(width, heads, temporal_layers)
+        self.spatial = encoder(width, heads, spatial_layers)
+        self.temporal = encoder(width, heads, temporal_layers)
         self.classifier = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, num_classes))
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
-        still, moving = self.embed(clips).flatten(3).permute(0, 2, 3, 1).chunk(2, dim=-1)
+        still, moving = self.embed(self.motion(clips)).flatten(3).permute(0, 2, 3, 1).chunk(2, dim=-1)
         # Half of the features lose their mean over time: a few hundred clips cannot teach that subtraction.
         tokens = torch.cat([still, moving - moving.mean(dim=1, keepdim=True)], dim=-1)
         tokens = functional.gelu(self.norm(tokens.flatten(0, 2))).reshape(tokens.shape)
         moments = self.spatial(tokens.flatten(0, 1) + self.place).mean(dim=1).unflatten(0, (-1, tokens.shape[1]))
         return self.classifier(self.temporal(moments + self.moment).mean(dim=1))
-
-
-class Layer(nn.Module):
-    """Pre-norm self-attention and an MLP. At these lengths, plain products beat the CPU's fused kernel."""
-
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        if width % heads:
-            raise ValueError(f"A width of {width} does not divide into {heads} heads.")
-        self.heads = heads
-        self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
-        self.merge = nn.Linear(width, width)
-        self.mlp = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
-        )
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        query, key, value = self.project(tokens).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attention = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(dim=-1)
-        tokens = tokens + self.merge((attention @ value).transpose(1, 2).flatten(2))
-        return tokens + self.mlp(tokens)
-
-
-def _encoder(width: int, heads: int, layers: int) -> nn.Module:
-    return nn.Sequential(*(Layer(width, heads) for _ in range(layers)), nn.LayerNorm(width))

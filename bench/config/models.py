@@ -1,6 +1,7 @@
 """Turn a model's config into its views and its recognizer."""
 
 import inspect
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, is_dataclass
 from functools import cached_property, partial
@@ -11,18 +12,22 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from pydantic import TypeAdapter
 from sklearn.pipeline import Pipeline
+from torch import nn
 
 from actionbench.baselines.classical import ClassicalRecognizer
 from actionbench.baselines.neural import Budget, NeuralRecognizer
+from actionbench.baselines.pretrained import load_pretrained
 from actionbench.baselines.recognizer import Recognizer
 from actionbench.baselines.training import Recipe
-from actionbench.bench.config.nested import overlay, targets
+from actionbench.bench.config.nested import nodes, overlay, targets
 from actionbench.bench.config.settings import explained, locate
 from actionbench.datamodules.digests import source_digest
 from actionbench.datamodules.errors import InputError, suggest
 from actionbench.datamodules.view import View
 
 DESCRIPTIVE_KEYS = ("name", "about", "pretraining", "ablations", "search")
+# Short names for what is interpolated further down.
+SHORTHANDS = ("backbone", "backbone_frames", "backbone_size", "weights_file")
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Model:
 
     @staticmethod
     def of(section: Mapping[str, Any]) -> "Model":
-        return Model({key: value for key, value in section.items() if key not in DESCRIPTIVE_KEYS})
+        return Model({key: value for key, value in section.items() if key not in DESCRIPTIVE_KEYS + SHORTHANDS})
 
     def changed(self, changes: Mapping[str, Any]) -> "Model":
         return Model(overlay(self.config, changes))
@@ -42,12 +47,25 @@ class Model:
     def is_neural(self) -> bool:
         return bool(self.config.get("network"))
 
+    @property
+    def multi_view(self) -> bool:
+        return bool(self.config.get("multi_view", True))
+
     @cached_property
     def views(self) -> list[View]:
-        views = [_build(node) for node in self.config["views"].values() if node]
+        views = [_build(self._sized(node)) for node in self.config["views"].values() if node]
         if not views or not all(isinstance(view, View) and is_dataclass(view) for view in views):
             raise InputError("Each entry of views needs a _target_ that is a View, such as video.views.Frames.")
         return views
+
+    @cached_property
+    def frozen_weights(self) -> dict[str, str]:
+        return {origin: digest for view in self.views for origin, digest in view.weights.items()}
+
+    @cached_property
+    def weights(self) -> dict[str, str]:
+        """The digest of all pretrained weights, by their origin. They are downloaded if need be."""
+        return self.frozen_weights | (load_pretrained(self._network(2)) if self.is_neural else {})
 
     @property
     def source(self) -> str:
@@ -66,13 +84,11 @@ class Model:
     def build(self, num_classes: int, budget: Budget, seed: int) -> Recognizer:
         if not self.is_neural:
             steps = {**(self.config.get("steps") or {}), "estimator": self.config["estimator"]}
-            pipeline = Pipeline([(name, _build(node)) for name, node in steps.items() if node])
-            return ClassicalRecognizer(pipeline, num_classes, seed)
+            widths = [math.prod(view.input_shape) for view in self.views]
+            built = [(name, _build(node, view_widths=widths)) for name, node in steps.items() if node]
+            return ClassicalRecognizer(Pipeline(built), num_classes, seed)
         shapes = [view.input_shape for view in self.views]
-        offered = {"num_classes": num_classes, "input_shape": shapes[0], "input_shapes": shapes}
-        asked = inspect.signature(locate(self.config["network"]["_target_"])).parameters
-        sizes = {name: value for name, value in offered.items() if name in asked}
-        return NeuralRecognizer(partial(_build, self.config["network"], **sizes), shapes, self.recipe, budget, seed)
+        return NeuralRecognizer(partial(self._network, num_classes), shapes, self.recipe, budget, seed)
 
     def blank(self, num_classes: int, budget: Budget) -> Recognizer:
         """A recognizer to load saved state into."""
@@ -85,8 +101,9 @@ class Model:
         if not self.config.get("views") or self.is_neural == bool(self.config.get("estimator")):
             raise InputError("A model needs views, and either a network or an estimator.")
         own = ["network", *(field.name for field in fields(Recipe))] if self.is_neural else ["estimator", "steps"]
-        if unknown := [key for key, value in self.config.items() if key not in ("views", *own) and value]:
-            raise InputError(f"There is no model setting {unknown[0]}. {suggest(unknown[0], [*own, 'views'])}")
+        shared = ("views", "multi_view")
+        if unknown := [key for key, value in self.config.items() if key not in (*shared, *own) and value]:
+            raise InputError(f"There is no model setting {unknown[0]}. {suggest(unknown[0], [*own, *shared])}")
         if self.is_neural and min(value for value in asdict(self.recipe).values() if not isinstance(value, str)) < 0:
             raise InputError("lr, weight_decay, label_smoothing and patience cannot be negative.")
         examples = [view.prepare(torch.tensor(view.example[None])) for view in self.views]
@@ -97,12 +114,30 @@ class Model:
         elif (shape := recognizer.predict_proba([examples]).shape) != (1, classes):
             raise InputError(f"The network gave scores of shape {shape} for one sample and num_classes={classes}.")
 
+    def _network(self, num_classes: int) -> nn.Module:
+        shapes = [view.input_shape for view in self.views]
+        return _build(self.config["network"], num_classes=num_classes, input_shape=shapes[0], input_shapes=shapes)
 
-def _build(node: Mapping[str, Any], **arguments: object) -> Any:
+    def _sized(self, view: Any) -> Any:
+        """A setting of `auto` takes what the weights expect: the view's own, or else the network's."""
+        if not isinstance(view, Mapping) or not (
+            unset := [key for key in ("frames", "size") if view.get(key) == "auto"]
+        ):
+            return view
+        for node in nodes([view, self.config.get("network")]):
+            if expects := getattr(locate(node["_target_"]), "expects", None):
+                return {**view, **{key: getattr(expects(node["name"]), key) for key in unset}}
+        raise InputError(f"{unset[0]}=auto needs a pretrained model to take it from.")
+
+
+def _build(node: Mapping[str, Any], **offered: object) -> Any:
+    """Build a node, with those of the offered arguments that it asks for."""
     if not isinstance(node, Mapping) or "_target_" not in node:
         raise InputError(f"{node!r} needs a _target_ that names a class.")
     for target in targets(node):
         locate(target)
+    asked = inspect.signature(locate(node["_target_"])).parameters
+    arguments = {name: value for name, value in offered.items() if name in asked}
     try:
         return instantiate(node, _convert_="all", _partial_=True)(**arguments)
     except InstantiationException as error:

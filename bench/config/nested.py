@@ -25,12 +25,16 @@ def overlay(config: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
     return merged
 
 
-def targets(config: object) -> Iterator[str]:
-    """Every `_target_`, at any depth."""
+def nodes(config: object) -> Iterator[Mapping[str, Any]]:
+    """Every node with a `_target_`, at any depth."""
     if isinstance(config, Mapping):
         if "_target_" in config:
-            yield str(config["_target_"])
+            yield config
         config = list(config.values())
     if isinstance(config, list):
         for value in config:
-            yield from targets(value)
+            yield from nodes(value)
+
+
+def targets(config: object) -> Iterator[str]:
+    return (str(node["_target_"]) for node in nodes(config))

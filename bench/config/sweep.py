@@ -62,7 +62,7 @@ class Composer:
         for name in self.options(group):
             with suppress(InputError):
                 section = self.resolve([f"{group}={name}"])[group]
-                if "_target_" in section or "views" in section:
+                if section.keys() & {"_target_", "views", "members"}:
                     found[name] = section
         return found
 
@@ -94,9 +94,12 @@ class Composer:
                 for key, node in sections.items()
             }
 
-    def sweep(self, arguments: Sequence[str]) -> list[Settings]:
+    def settings(self, overrides: list[str]) -> Settings:
         with explained():
-            return [Settings(**self.resolve(job), overrides=job) for job in self.expand(arguments)]
+            return Settings(**self.resolve(overrides), overrides=overrides)
+
+    def sweep(self, arguments: Sequence[str]) -> list[Settings]:
+        return [self.settings(job) for job in self.expand(arguments)]
 
     def single(self, arguments: Sequence[str]) -> Settings:
         """For commands that read one dataset under one protocol. Other axes of a sweep do not matter to them."""

@@ -10,7 +10,8 @@ import torch
 from torch import nn
 
 from actionbench.baselines.neural import Budget, NeuralRecognizer
-from actionbench.bench.deploy.saved import load_model
+from actionbench.bench.deploy.loading import load_model
+from actionbench.bench.deploy.predictor import Predictor
 from actionbench.datamodules.errors import InputError, import_extra
 from actionbench.datamodules.files import atomic
 
@@ -28,8 +29,10 @@ class _Probabilities(nn.Module):
 
 def export_onnx(model_path: Path, output: Path, trust: Collection[str] = ()) -> float:
     """Returns the largest difference in any probability, over batches of other sizes than the traced one."""
-    saved, model, recognizer = load_model(model_path, trust, Budget(accelerator="cpu"))
-    if not isinstance(recognizer, NeuralRecognizer):
+    saved, predictor = load_model(model_path, trust, Budget(accelerator="cpu"))
+    if not isinstance(predictor, Predictor):
+        raise InputError(f"{model_path} is a fusion. Export each model in its members folder.")
+    if not isinstance(recognizer := predictor.recognizer, NeuralRecognizer):
         raise InputError(f"{model_path} is a scikit-learn model, and only neural models export to ONNX.")
     import_extra("onnxscript", "onnx")
     runtime = import_extra("onnxruntime", "onnx")
@@ -56,7 +59,7 @@ def export_onnx(model_path: Path, output: Path, trust: Collection[str] = ()) -> 
         session = runtime.InferenceSession(draft.read_bytes(), providers=["CPUExecutionProvider"])
         gaps = []
         for size in (1, 3):
-            inputs = [torch.randn(size, *view.input_shape) for view in model.views]
+            inputs = [torch.randn(size, *view.input_shape) for view in predictor.views]
             [exported] = session.run(None, {name: view.numpy() for name, view in zip(names, inputs, strict=True)})
             gaps.append(np.abs(exported - recognizer.predict_proba([inputs])).max())
         if not (gap := float(np.max(gaps))) <= TOLERANCE:

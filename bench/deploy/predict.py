@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from actionbench.baselines.recognizer import Inputs
 from actionbench.bench.console import progress
-from actionbench.bench.deploy.saved import SavedModel, load_model
+from actionbench.bench.deploy.loading import load_model
+from actionbench.bench.deploy.predictor import Stored
+from actionbench.bench.results.models import SavedModel
 from actionbench.bench.results.predictions import probability_columns
 from actionbench.datamodules.cache import compute
 from actionbench.datamodules.catalog import Source
@@ -48,7 +49,7 @@ def predict(
         raise InputError("The window, start and end are seconds, from 0 up.")
     if window and window < SHORTEST_WINDOW:
         raise InputError(f"The window is at least {SHORTEST_WINDOW} seconds, or 0 to label files whole.")
-    saved, model, recognizer = load_model(model_path, trust)
+    saved, predictor = load_model(model_path, trust)
     files = dict.fromkeys(file for path in paths for file in (find_videos(path) if path.is_dir() else [path]))
     broken: list[str] = []
     plans = {}
@@ -60,8 +61,8 @@ def predict(
 
     sources = [source for windows in plans.values() for source, _ in windows]
     found: dict[Source, np.ndarray] = {}
-    for batch, inputs in _batches(VideoReader(saved.decoder), model.views, sources, broken):
-        found.update(zip(batch, recognizer.predict_proba([inputs]), strict=True))
+    for batch, stored in _batches(VideoReader(saved.decoder), predictor.views, sources, broken):
+        found.update(zip(batch, predictor.probabilities([stored]), strict=True))
 
     rows = []
     for file, windows in plans.items():
@@ -93,7 +94,7 @@ def _windows(whole: Source, saved: SavedModel, window: float | None) -> list[tup
 
 def _batches(
     reader: VideoReader, views: Sequence[View], sources: Sequence[Source], broken: list[str]
-) -> Iterator[tuple[list[Source], Inputs]]:
+) -> Iterator[tuple[list[Source], Stored]]:
     ready = {}
     with progress("Labelling") as advance:
         for done, (source, arrays) in enumerate(compute(reader, dict.fromkeys(sources, views)), 1):
@@ -102,7 +103,6 @@ def _batches(
             else:
                 ready[source] = arrays
             if ready and (len(ready) == BATCH or done == len(sources)):
-                stacked = [np.stack([own[view] for own in ready.values()]) for view in views]
-                yield list(ready), [view.prepare(torch.from_numpy(a)) for view, a in zip(views, stacked, strict=True)]
+                yield list(ready), [torch.from_numpy(np.stack([own[view] for own in ready.values()])) for view in views]
                 ready = {}
             advance(done, len(sources))

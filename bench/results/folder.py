@@ -19,7 +19,7 @@ from actionbench.datamodules.files import find_files, sync, write_text
 log = logging.getLogger(__name__)
 
 RECORD, PREDICTIONS, CURVE, MODEL = "record.json", "predictions.csv", "curve.csv", "model.json"
-CONDITIONS = "conditions"
+VALIDATION, CONDITIONS = "validation.csv", "conditions"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Result:
 
     def curve(self) -> pd.DataFrame | None:
         return pd.read_csv(self.folder / CURVE) if (self.folder / CURVE).exists() else None
+
+    def validation(self) -> pd.DataFrame | None:
+        return read_predictions(self.folder / VALIDATION) if (self.folder / VALIDATION).exists() else None
 
     def conditions(self) -> list[tuple[Condition, pd.DataFrame]]:
         found = [read_condition(file) for file in sorted((self.folder / CONDITIONS).glob("*.json"))]
@@ -95,7 +98,7 @@ class ResultsFolder:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         yield draft
-        for file in draft.iterdir():
+        for file in filter(Path.is_file, draft.rglob("*")):
             sync(file)
         place.parent.mkdir(exist_ok=True)
         if place.exists():

@@ -12,17 +12,28 @@ TEXT_COLUMNS = ("sample_id", "group", "label", "predicted")
 
 
 def tabulate(samples: Sequence[Sample], fold: int, classes: Sequence[str], probabilities: np.ndarray) -> pd.DataFrame:
-    if probabilities.shape != (len(samples), len(classes)) or not np.isfinite(probabilities).all():
-        raise ValueError(f"The model gave no finite probabilities for each of {len(samples)} samples.")
-    stored = probabilities.round(8)
     about = {
         "sample_id": [sample.id for sample in samples],
         "group": [sample.group for sample in samples],
         "fold": fold,
         "label": [sample.label for sample in samples],
-        "predicted": [classes[best] for best in stored.argmax(axis=1)],
     }
-    return pd.concat([pd.DataFrame(about), pd.DataFrame(stored, columns=probability_columns(classes))], axis=1)
+    return with_probabilities(pd.DataFrame(about), classes, probabilities)
+
+
+def with_probabilities(samples: pd.DataFrame, classes: Sequence[str], probabilities: np.ndarray) -> pd.DataFrame:
+    if probabilities.shape != (len(samples), len(classes)) or not np.isfinite(probabilities).all():
+        raise ValueError(f"The model gave no finite probabilities for each of {len(samples)} samples.")
+    stored = probabilities.round(8)
+    about = samples[["sample_id", "group", "fold", "label"]].assign(predicted=[classes[i] for i in stored.argmax(1)])
+    return pd.concat([about, pd.DataFrame(stored, columns=probability_columns(classes))], axis=1)
+
+
+def probabilities_in(predictions: pd.DataFrame, classes: Sequence[str]) -> np.ndarray:
+    """Imported predictions may name only a class, which then has it all."""
+    if set(columns := probability_columns(classes)) <= set(predictions):
+        return predictions[columns].to_numpy(float)
+    return (predictions["predicted"].to_numpy()[:, None] == np.array(classes, object)).astype(float)
 
 
 def widen(probabilities: np.ndarray, known: Sequence[str], classes: Sequence[str]) -> np.ndarray:
@@ -40,11 +51,11 @@ def as_csv(table: pd.DataFrame) -> str:
     return table.to_csv(index=False, lineterminator="\n")
 
 
-def read_predictions(path: Path, rows: int) -> pd.DataFrame:
+def read_predictions(path: Path, rows: int | None = None) -> pd.DataFrame:
     """Raises OSError or ValueError unless the file is whole."""
     table = pd.read_csv(path, dtype=dict.fromkeys(TEXT_COLUMNS, object), na_filter=False)
     with path.open("rb") as file:
         file.seek(-1, 2)
-        if len(table) != rows or file.read() != b"\n" or not set(TEXT_COLUMNS) <= set(table):
-            raise ValueError(f"{path.name} does not hold its {rows} predictions")
+        if rows not in (len(table), None) or file.read() != b"\n" or not set(TEXT_COLUMNS) <= set(table):
+            raise ValueError(f"{path.name} does not hold all of its predictions")
     return table

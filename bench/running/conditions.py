@@ -7,7 +7,7 @@ import numpy as np
 
 from actionbench.bench.config.nested import targets
 from actionbench.bench.console import progress
-from actionbench.bench.deploy.saved import load_model
+from actionbench.bench.deploy.loading import load_model
 from actionbench.bench.results.folder import write_condition
 from actionbench.bench.results.predictions import tabulate, widen
 from actionbench.bench.results.records import Condition
@@ -41,18 +41,18 @@ def score_conditions(job: Job, fold: int, conditions: Sequence[Condition]) -> No
     place = job.results.place(job.entry, fold)
     # The job's own config names this code, so running the job has trusted it already.
     trusted = {"sklearn", "numpy", "scipy", *(name.partition(".")[0] for name in targets(job.model.config))}
-    saved, model, recognizer = load_model(place, trusted - {"actionbench"}, job.budget)
+    saved, predictor = load_model(place, trusted - {"actionbench"}, job.budget)
     catalog = job.dataset.catalog
     tested = Catalog(catalog.samples[i] for i in job.folds.roles(fold)["test"])
 
     def views_under(condition: Condition) -> list[View]:
         if condition.target:
-            return model.views
+            return predictor.views
         return [
             Corrupted(view=view, corruption=condition.name, level=condition.level)
             if isinstance(view, VideoView)
             else view
-            for view in model.views
+            for view in predictor.views
         ]
 
     views = [views_under(condition) for condition in conditions]
@@ -71,6 +71,6 @@ def score_conditions(job: Job, fold: int, conditions: Sequence[Condition]) -> No
             data = dataset.datamodule(
                 own, {"train": nothing, "val": nothing, "test": everything}, job.settings.trainer.batch_size
             )
-            probabilities = widen(recognizer.predict_proba(data.inputs("test")), saved.classes, catalog.classes)
+            probabilities = widen(predictor.probabilities(data.stored("test")), saved.classes, catalog.classes)
             write_condition(place, condition, tabulate(dataset.catalog.samples, fold, catalog.classes, probabilities))
             advance(done, len(conditions))

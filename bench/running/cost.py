@@ -1,26 +1,27 @@
 """What one prediction costs."""
 
 import time
-from collections.abc import Sequence
 from statistics import median
 
 import torch
 
-from actionbench.baselines.recognizer import Recognizer
-from actionbench.datamodules.view import View
+from actionbench.bench.deploy.predictor import Predictor
 
 TIMINGS = 5
+PATIENCE_SECONDS = 1.0
 
 
-def latency_seconds(views: Sequence[View], recognizer: Recognizer) -> float:
+def latency_seconds(predictor: Predictor) -> float:
     """From one decoded clip to its probabilities, the views included. The first, cold pass is not counted."""
-    recordings = [view.blank() for view in views]
 
     def once() -> float:
+        # Views that read the same recording share their work on it, as they do in a run.
+        shared: dict[object, object] = {}
+        recordings = [shared.setdefault(view.request, view.blank()) for view in predictor.views]
         started = time.perf_counter()
-        arrays = [view.compute(recording) for view, recording in zip(views, recordings, strict=True)]
-        inputs = [view.prepare(torch.tensor(array[None])) for view, array in zip(views, arrays, strict=True)]
-        recognizer.predict_proba([inputs])
+        arrays = {view: view.compute(own) for view, own in dict(zip(predictor.views, recordings, strict=True)).items()}
+        predictor.probabilities([[torch.tensor(arrays[view][None]) for view in predictor.views]])
         return time.perf_counter() - started
 
-    return median([once() for _ in range(1 + TIMINGS)][1:])
+    timings = 1 if once() > PATIENCE_SECONDS else TIMINGS
+    return median(once() for _ in range(timings))

@@ -15,8 +15,17 @@ from actionbench.baselines.recognizer import Epoch, OnEpoch, Recognizer
 from actionbench.bench.config.datasets import Dataset
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.settings import Settings
-from actionbench.bench.deploy.saved import SavedModel
-from actionbench.bench.results.folder import CURVE, PREDICTIONS, RECORD, ResultsFolder, condition_file, read_condition
+from actionbench.bench.deploy.predictor import Predictor
+from actionbench.bench.results.folder import (
+    CURVE,
+    PREDICTIONS,
+    RECORD,
+    VALIDATION,
+    ResultsFolder,
+    condition_file,
+    read_condition,
+)
+from actionbench.bench.results.models import SavedModel
 from actionbench.bench.results.predictions import as_csv, tabulate, widen
 from actionbench.bench.results.records import Condition, Entry, Fold, Record
 from actionbench.bench.running.cost import latency_seconds
@@ -37,6 +46,26 @@ class Trained:
     data: ActionDataModule
     recognizer: Recognizer
     curve: list[Epoch]
+
+    @property
+    def predictor(self) -> Predictor:
+        return Predictor(self.model, self.recognizer, self.data.mirror)
+
+    def probabilities(self, role: str) -> np.ndarray:
+        return self.predictor.probabilities(self.data.stored(role))
+
+    def save(self, folder: Path, dataset: Dataset) -> None:
+        seconds = dataset.durations()
+        self.recognizer.save(folder)
+        SavedModel(
+            config=dict(self.model.config),
+            classes=self.data.classes,
+            decoder=dataset.settings.decoder,
+            typical_seconds=round(float(np.median(seconds)), 3),
+            longest_seconds=round(float(seconds.max()), 3),
+            mirror=self.data.mirror,
+            frozen_weights=self.model.frozen_weights,
+        ).write(folder)
 
 
 @dataclass(frozen=True)
@@ -87,7 +116,7 @@ class Job:
         seconds = time.perf_counter() - started
 
         with self.results.publishing(self.entry, fold) as folder:
-            SavedModel.of(trained.model, trained.data, self.dataset).write(folder, trained.recognizer)
+            trained.save(folder, self.dataset)
             if trained.curve:
                 write_text(folder / CURVE, as_csv(pd.DataFrame(trained.curve).astype({"epoch": int}).round(6)))
             if fold != "final":
@@ -106,7 +135,7 @@ class Job:
 
         def validate(changes: dict[str, Any], on_epoch: OnEpoch) -> tuple[np.ndarray, np.ndarray]:
             trained = self._train(self.model.changed(changes), unseen, fold, scratch / digest(changes), on_epoch)
-            return trained.recognizer.predict_proba(trained.data.inputs("val")), trained.data.targets("val")
+            return trained.probabilities("val"), trained.data.targets("val")
 
         search, trials = self.settings.model["search"], self.settings.tune.trials
         # Not named by the trial count, so that asking for more trials continues the study.
@@ -117,10 +146,9 @@ class Job:
 
     def _write_scores(self, folder: Path, fold: int, trained: Trained, tuned: dict[str, Any], seconds: float) -> None:
         catalog, data = self.dataset.catalog, trained.data
-        for role, file in (("test", PREDICTIONS), ("val", "validation.csv")):
+        for role, file in (("test", PREDICTIONS), ("val", VALIDATION)):
             if len(data.roles[role]):
-                known = trained.recognizer.predict_proba(data.inputs(role))
-                probabilities = widen(known, data.classes, catalog.classes)
+                probabilities = widen(trained.probabilities(role), data.classes, catalog.classes)
                 samples = [catalog.samples[i] for i in data.roles[role]]
                 write_text(folder / file, as_csv(tabulate(samples, fold, catalog.classes, probabilities)))
         record = Record(
@@ -134,7 +162,7 @@ class Job:
             tuned=tuned,
             flops=trained.recognizer.flops(),
             train_seconds=round(seconds, 2),
-            latency_seconds=round(latency_seconds(trained.model.views, trained.recognizer), 6),
+            latency_seconds=round(latency_seconds(trained.predictor), 6),
             environment=describe_machine() | trained.recognizer.arithmetic(),
         )
         write_text(folder / RECORD, record.text())

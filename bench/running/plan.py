@@ -44,13 +44,18 @@ def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
     return [job for jobs in planned for job in jobs]
 
 
+def distinct(jobs: Sequence[Job]) -> list[Job]:
+    """A setting that one model ignores, such as epochs for an SVM, does not make a second job of it."""
+    return list({repr((job.entry.name(0), job.wanted, job.conditions)): job for job in jobs}.values())
+
+
 def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> list[Job]:
     views = list(dict.fromkeys(view for request in requests for view in request.model.views))
     dataset = _read(dataset, views, requests[0].settings)
     transfer = read_transfer(dataset, target, views, requests[0].settings) if target else None
     splits: dict[str, tuple[Folds, Split]] = {}
     describe = cache(partial(describe_data, dataset))
-    jobs: dict[str, Job] = {}
+    jobs = []
     for request in requests:
         settings, model = request.settings, request.model
         key = repr(settings.protocol)
@@ -58,10 +63,8 @@ def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> 
         entry = _entry(request, dataset, describe(frozenset(view.modality for view in model.views)), split)
         wanted = _chosen_folds(settings, folds)
         conditions = [*request.corruptions, *([transfer.condition] if transfer else [])]
-        # A setting that one model ignores, such as epochs for an SVM, does not make a second job of it.
-        identity = repr((entry.name(0), wanted, conditions))
-        jobs[identity] = Job(settings, entry, model, dataset, folds, wanted, model.source, conditions, transfer)
-    return list(jobs.values())
+        jobs.append(Job(settings, entry, model, dataset, folds, wanted, model.source, conditions, transfer))
+    return jobs
 
 
 def _read(dataset: Dataset, views: list[View], settings: Settings) -> Dataset:
@@ -92,10 +95,12 @@ def _chosen_folds(settings: Settings, folds: Folds) -> list[Fold]:
 
 def _entry(request: Request, dataset: Dataset, data: Data, split: Split) -> Entry:
     settings = request.settings
-    config: dict[str, Any] = {"model": request.base.config, "dataset": {"decoder": settings.dataset.decoder}}
+    config: dict[str, Any] = {
+        "model": request.base.config,
+        "dataset": settings.dataset.model_dump(include={"decoder", "mirror"}),
+    }
     if request.base.is_neural or request.model.is_neural:
         config["trainer"] = settings.trainer.model_dump(exclude={"accelerator", "strategy"})
-        config["dataset"]["mirror"] = settings.dataset.mirror
     if settings.tune.trials:
         config["tune"] = {"trials": settings.tune.trials, "search": settings.model["search"]}
     readers = source_digest(type(dataset.readers[modality]).__module__ for modality in data.content)
@@ -104,23 +109,23 @@ def _entry(request: Request, dataset: Dataset, data: Data, split: Split) -> Entr
         split=split,
         model=settings.model["name"],
         config=config,
-        source=digest(request.base.source, readers),
+        source=digest(request.base.source, request.base.weights, readers),
         ablation=request.ablation,
         changes=request.changes,
-        ablation_source=request.model.source if request.changes else "",
+        ablation_source=digest(request.model.source, request.model.weights) if request.changes else "",
         seed=settings.seed,
-        pretraining=str(settings.model.get("pretraining") or "none"),
-        command=_command(request),
+        pretraining=str(settings.model.get("pretraining") or " + ".join(request.model.weights) or "none"),
+        command=command(settings, request.ablation),
     )
 
 
-def _command(request: Request) -> str:
+def command(settings: Settings, ablation: str) -> str:
     """Paths become placeholders, so that records can be published and data can move."""
     words = ["actionbench", "run"]
-    for override in request.settings.overrides:
+    for override in settings.overrides:
         key = override.partition("=")[0]
         if LITERAL.fullmatch(key) and not key.endswith("_pattern"):
             override = f"{key}={key.rpartition('.')[2].upper()}"
         if not override.lstrip("+").startswith(INCIDENTAL):
             words.append(override)
-    return shlex.join([*words, f"model={request.settings.model['name']}", f"ablation={request.ablation}"])
+    return shlex.join([*words, f"model={settings.model['name']}", f"ablation={ablation}"])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from actionbench.baselines.pretrained import WeightsError
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
@@ -39,9 +40,15 @@ def checked_requests(composer: Composer, sweep: Sequence[Settings]) -> list[Requ
 def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
     """Pair each model with its ablations. A pair that does not apply is skipped, and a typo is refused."""
     requests, skipped = [], {}
+    models: dict[str, Model] = {}
+
+    def shared(model: Model) -> Model:
+        """So that each is built, and its weights are read, once for all seeds and datasets."""
+        return models.setdefault(repr(model), model)
+
     for settings in sweep:
         declared: dict[str, Any] = {"none": {}, **(settings.model.get("ablations") or {})}
-        base = Model.of(settings.model)
+        base = shared(Model.of(settings.model))
         for name in declared if settings.ablation == "all" else [settings.ablation]:
             if name not in declared:
                 skipped[f"{settings.model['name']} has no ablation {name}. It has: {', '.join(declared)}."] = name
@@ -49,7 +56,7 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
                 raise InputError(f"The ablation {name} of {settings.model['name']} must hold settings to change.")
             else:
                 changes, corruptions = declared[name], corruption_conditions(settings.robustness)
-                requests.append(Request(settings, name, changes, base, base.changed(changes), corruptions))
+                requests.append(Request(settings, name, changes, base, shared(base.changed(changes)), corruptions))
     if unused := set(skipped.values()) - {request.ablation for request in requests}:
         known = {"none", "all"}.union(*(model.get("ablations") or {} for model in composer.sections("model").values()))
         known.update(*(settings.model.get("ablations") or {} for settings in sweep))
@@ -66,8 +73,9 @@ def _check_model(request: Request) -> None:
     settings = request.settings
     try:
         request.model.check()
+        request.base.weights, request.model.weights  # noqa: B018 (A failed download shows now.)
         if settings.tune.trials:
             check_search(request.model, settings.model.get("search"))
     except Exception as error:
-        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        cause = error if isinstance(error, InputError | WeightsError) else f"{type(error).__name__}: {error}"
         raise InputError(f"model={settings.model['name']} ablation={request.ablation}: {cause}") from error

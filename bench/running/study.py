@@ -12,7 +12,8 @@ from actionbench.bench.report.leaderboard import rebuild
 from actionbench.bench.results.records import Failure
 from actionbench.bench.results.standings import Table
 from actionbench.bench.running.launch import launch
-from actionbench.bench.running.plan import plan
+from actionbench.bench.running.members import fuse_jobs, members
+from actionbench.bench.running.plan import distinct, plan
 from actionbench.bench.running.tracking import make_tracker
 from actionbench.datamodules.errors import bullets
 
@@ -35,7 +36,10 @@ class Study:
 
 
 def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
-    jobs = plan(composer, sweep)
+    fusions = [(settings, members(composer, settings)) for settings in sweep if "members" in settings.model]
+    singles = [settings for settings in sweep if "members" not in settings.model]
+    planned = plan(composer, [*singles, *(member for _, own in fusions for member in own)])
+    jobs = distinct(planned)
     missing = [job.missing() for job in jobs]
     if done := sum(len(job.wanted) for job in jobs) - sum(map(len, missing)):
         log.info("%d of %d fits are done already.", done, sum(len(job.wanted) for job in jobs))
@@ -45,6 +49,10 @@ def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
     for job in jobs:
         if "final" in job.wanted and job.is_done("final"):
             log.info("The final model is in %s", job.results.place(job.entry, "final"))
+
+    job_of = {id(job.settings): job for job in planned}
+    for settings, own in fusions:
+        fuse_jobs(settings, [job_of[id(member)] for member in own])
 
     settings = jobs[0].settings
     tables = rebuild(settings.results_dir)

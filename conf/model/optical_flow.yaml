@@ -1,10 +1,15 @@
 defaults:
   - shared/svm@_here_
+  - shared/clip@views.histograms
   - _self_
 
-about: An SVM on histograms of optical flow.
+about: An SVM on histograms of optical flow and its boundaries.
 views:
   histograms:
     _target_: actionbench.datamodules.video.descriptors.FlowHistograms
-    frames: ${video.frames}
-    size: ${video.size}
+
+ablations:
+  no_boundaries:
+    views: {histograms: {boundaries: false}}
+  no_focus:
+    views: {histograms: {focus: false}}

@@ -1,12 +1,15 @@
+defaults:
+  - shared/clip@views.frames
+  - _self_
+
 about: Factorised space-time attention over tubelets.
 views:
   frames:
     _target_: actionbench.datamodules.video.views.Frames
-    frames: ${video.frames}
-    size: ${video.size}
 network:
   _target_: actionbench.baselines.video.transformer.TubeletTransformer
-  tubelet: [2, 8, 8]
+  motion: true
+  tubelet: [2, 4, 4]
   width: 64
   heads: 2
   spatial_layers: 2

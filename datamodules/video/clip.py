@@ -1,6 +1,8 @@
 """What video views are computed from."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -18,6 +20,16 @@ class Clip:
     duration: float
     seed: int = 0  # The same for one sample every time.
 
+    def shared(self, measure: Callable[..., np.ndarray], *arguments: int) -> np.ndarray:
+        """`measure(clip, *arguments)`, taken once for all the views that ask."""
+        if (key := (measure, arguments)) not in self._measured:
+            self._measured[key] = measure(self, *arguments)
+        return self._measured[key]
+
+    @cached_property
+    def _measured(self) -> dict[object, np.ndarray]:
+        return {}
+
 
 @dataclass(frozen=True)
 class VideoView(View):
@@ -27,6 +39,7 @@ class VideoView(View):
 
     frames: int = 16
     size: int = 64
+    focus: bool = field(default=False, kw_only=True)  # Follow what moves, in place of showing the whole frame.
 
     def __post_init__(self) -> None:
         for name, low, high in (("frames", 1, 1024), ("size", 8, 2048)):
@@ -47,6 +60,10 @@ class VideoView(View):
     @property
     def short_edge(self) -> int:
         return max(WORKING_EDGE, self.stored_size)
+
+    @property
+    def request(self) -> tuple[int, int]:
+        return self.sampled_frames, self.short_edge
 
     def blank(self) -> Clip:
         count = self.sampled_frames

@@ -7,7 +7,6 @@ from zlib import crc32
 
 import cv2
 import numpy as np
-import torch
 
 from actionbench.datamodules.digests import digest, source_digest
 from actionbench.datamodules.video.clip import Clip, VideoView
@@ -119,6 +118,3 @@ class Corrupted(VideoView):
         corrupt, strengths = CORRUPTIONS[self.corruption]
         rng = np.random.default_rng([clip.seed, crc32(self.corruption.encode())])
         return self.view.compute(replace(clip, frames=corrupt(clip, strengths[self.level - 1], rng)))
-
-    def prepare(self, batch: torch.Tensor) -> torch.Tensor:
-        return self.view.prepare(batch)

@@ -1,46 +1,96 @@
-"""Hand-designed vectors for classical estimators: where and when a clip moves."""
+"""Hand-designed vectors for classical estimators: where, when and which way a clip moves."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from actionbench.datamodules.video import motion
+from actionbench.datamodules.video import focus, motion
 from actionbench.datamodules.video.clip import Clip, VideoView
+from actionbench.datamodules.view import Copies
+
+CELL_PIXELS = 12
 
 
 @dataclass(frozen=True)
-class DifferenceGrid(VideoView):
-    """The energy of frame differences, pooled over a grid in each phase of the clip and over time alone."""
-
-    cells: int = 6
-    phases: int = 3
-
-    def compute(self, clip: Clip) -> np.ndarray:
-        energy = np.abs(motion.differences(clip, self.size))[..., None]
-        parts = [
-            _pool(energy, self.phases, self.cells, self.cells),
-            _pool(energy, 2 * self.phases, 2 * self.cells, 1),
-            _pool(energy, len(energy), 1, 1),
-        ]
-        return np.concatenate([*map(_root_shares, parts), [np.log1p(energy.mean())]], dtype=np.float32)
-
-
-@dataclass(frozen=True)
-class FlowHistograms(VideoView):
-    """Histograms of the flow's direction, weighted by its speed, over a grid in each phase of the clip."""
+class Descriptor(Copies, VideoView):
+    """Stored for the clip and for its mirror image. `size` plays no part: the grid sets the resolution."""
 
     cells: int = 3
     phases: int = 3
     bins: int = 8
 
+    @abstractmethod
+    def measure(self, clip: Clip, size: int) -> np.ndarray:
+        """The motion in each frame: (T, size, size, 1) for a change of grey, or (T, size, size, 2) for a flow."""
+
+    @abstractmethod
+    def describe(self, moves: np.ndarray, grey: np.ndarray) -> list[np.ndarray]: ...
+
     def compute(self, clip: Clip) -> np.ndarray:
-        flow = motion.optical_flow(clip, min(self.size, 32))
-        speed = np.hypot(flow[..., 0], flow[..., 1])
-        turns = np.arctan2(flow[..., 1], flow[..., 0]) / (2 * np.pi)
-        direction = np.rint(turns * self.bins).astype(int) % self.bins
-        votes = np.eye(self.bins, dtype=np.float32)[direction] * speed[..., None]
-        parts = [_pool(votes, self.phases, self.cells, self.cells), _pool(votes, 2 * self.phases, 1, 1)]
-        return np.concatenate([*map(_root_shares, parts), [np.sqrt(speed.mean())]], dtype=np.float32)
+        size = self.cells * CELL_PIXELS
+        moves = self.measure(clip, size)
+        grey = focus.framed(clip.shared(motion.grey, motion.FLOW_SIZE), clip, size, self.focus).astype(np.float32)
+        mirrored = moves[:, :, ::-1] * np.float32([-1, 1] if moves.shape[-1] == 2 else 1)
+        copies = self.describe(moves, grey), self.describe(mirrored, grey[:, :, ::-1])
+        return np.stack([np.concatenate(parts, axis=None, dtype=np.float32) for parts in copies])
+
+    def histograms(self, down: np.ndarray, right: np.ndarray, weight: np.ndarray | float = 1.0) -> np.ndarray:
+        """The directions of a field of vectors in each phase and cell."""
+        direction = np.rint(np.arctan2(down, right) * (self.bins / (2 * np.pi))).astype(int) % self.bins
+        grid = (self.phases, self.cells, self.cells)
+        parts = np.ix_(*(np.arange(size) * count // size for size, count in zip(down.shape, grid, strict=True)))
+        places = np.ravel_multi_index((*parts, direction), (*grid, self.bins))
+        votes = _damped(np.hypot(down, right) * weight)
+        return np.bincount(places.ravel(), votes.ravel(), np.prod(grid) * self.bins).reshape(*grid, -1) / votes.size
+
+
+@dataclass(frozen=True)
+class DifferenceGrid(Descriptor):
+    """The energy of frame differences over a grid and by height, and the directions of their edges."""
+
+    def measure(self, clip: Clip, size: int) -> np.ndarray:
+        return focus.differences(clip, size, self.focus)[..., None]
+
+    def describe(self, moves: np.ndarray, grey: np.ndarray) -> list[np.ndarray]:
+        change = moves[..., 0]
+        energy, (down, right) = _damped(np.abs(change)), _slopes(grey)
+        by_height = _pool(energy, 2 * self.phases, 4 * self.cells, 1)
+        parts = [
+            _pool(energy, self.phases, 2 * self.cells, 2 * self.cells),
+            by_height,
+            self.histograms(*_slopes(change)),
+            # An edge that darkens has moved towards its bright side.
+            self.histograms(-change * down, -change * right, 1 / (np.hypot(down, right) + 5)),
+        ]
+        return [*map(_root_shares, parts), np.sqrt(_pool(by_height, self.phases, self.cells))]
+
+
+@dataclass(frozen=True)
+class FlowHistograms(Descriptor):
+    """Histograms of the flow's direction, of its boundaries (Dalal et al. 2006), and of the edges that move."""
+
+    boundaries: bool = True
+
+    def measure(self, clip: Clip, size: int) -> np.ndarray:
+        return focus.flow(clip, size, self.focus)
+
+    def describe(self, moves: np.ndarray, grey: np.ndarray) -> list[np.ndarray]:
+        right, down = moves[..., 0], moves[..., 1]
+        flow = self.histograms(down, right)
+        parts = [flow, self.histograms(*_slopes(grey), np.hypot(down, right))]
+        if self.boundaries:
+            parts += [self.histograms(*_slopes(right)), self.histograms(*_slopes(down))]
+        return [*map(_root_shares, parts), np.sqrt(flow.sum(axis=2))]
+
+
+def _slopes(images: np.ndarray) -> tuple[np.ndarray, ...]:
+    return np.gradient(images, axis=(1, 2))
+
+
+def _damped(strength: np.ndarray) -> np.ndarray:
+    """The root keeps fast motion from drowning the rest, and the fraction fades noise."""
+    return np.sqrt(strength) * strength / (strength + strength.mean() / 2 + 1e-9)
 
 
 def _pool(values: np.ndarray, *parts: int) -> np.ndarray:
@@ -54,4 +104,4 @@ def _pool(values: np.ndarray, *parts: int) -> np.ndarray:
 
 def _root_shares(values: np.ndarray) -> np.ndarray:
     """Shares ignore how strong the motion is overall, and their roots keep one cell from drowning the rest."""
-    return np.sqrt(values.ravel() / (values.sum() + 1e-9))
+    return np.sqrt(values / (values.sum() + 1e-12))

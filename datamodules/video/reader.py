@@ -41,7 +41,7 @@ class VideoReader(Reader):
     ) -> Iterator[tuple[Source, list[Clip] | InputError]]:
         path = sources[0].path
         timeline = read_timeline(path)
-        requests = [(view.sampled_frames, view.short_edge) for view in views]
+        requests = [view.request for view in views]
         cuts = []
         for source in sources:
             span = timeline.span(source.start, source.end)

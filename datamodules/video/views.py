@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from actionbench.datamodules.video import motion
+from actionbench.datamodules.video import focus
 from actionbench.datamodules.video.clip import Clip, VideoView
 
 # Flow faster than this many frame sizes per second is clipped.
@@ -22,8 +22,12 @@ class PixelView(VideoView):
     smallest_crop: float = field(default=0.7, compare=False)  # As a share of each side.
 
     def prepare(self, batch: torch.Tensor) -> torch.Tensor:
-        whole = torch.ones(len(batch), 3)
-        return _levelled(self._window(batch, whole, 0 * whole), *self.levels(len(batch), batch.shape[-1]))
+        return self._centred(batch, 1.0, 1.0)
+
+    def variants(self, batch: torch.Tensor, mirror: bool) -> list[torch.Tensor]:
+        """The whole, and the middle at training's usual scale."""
+        shares = dict.fromkeys([1.0, (1 + self.smallest_crop) / 2])
+        return [self._centred(batch, share, side) for share in shares for side in ((1.0, -1.0) if mirror else (1.0,))]
 
     def augment(self, batch: torch.Tensor, generator: torch.Generator, mirror: bool) -> torch.Tensor:
         draws = torch.rand(len(batch), 7, generator=generator)
@@ -32,16 +36,21 @@ class PixelView(VideoView):
         centre = (1 - extent) * (2 * draws[:, 3:6] - 1)
         direction = torch.where((draws[:, 6] < 0.5) & mirror, -1.0, 1.0)
         extent[:, 2] *= direction
-        levels = self.vary(self.levels(len(batch), batch.shape[-1]), direction, generator)
+        levels = self.vary(self.levels(direction, batch.shape[-1]), generator)
         return _levelled(self._window(batch, extent, centre), *levels)
 
-    def levels(self, *shape: int) -> Levels:
-        """What brings stored values to about unit spread."""
-        return torch.full(shape, 1 / 32), torch.zeros(shape)
+    def levels(self, direction: torch.Tensor, channels: int) -> Levels:
+        """What brings stored values to about unit spread. Mirrored samples have the direction -1."""
+        return torch.full((len(direction), channels), 1 / 32), torch.zeros(len(direction), channels)
 
-    def vary(self, levels: Levels, direction: torch.Tensor, generator: torch.Generator) -> Levels:
-        """The changes of value that suit this view in training. Mirrored samples have direction -1."""
+    def vary(self, levels: Levels, generator: torch.Generator) -> Levels:
+        """The changes of value that suit this view in training."""
         return levels
+
+    def _centred(self, batch: torch.Tensor, share: float, direction: float) -> torch.Tensor:
+        extent = torch.tensor([[1.0, share, share * direction]]).expand(len(batch), 3)
+        levels = self.levels(extent[:, 2].sign(), batch.shape[-1])
+        return _levelled(self._window(batch, extent, 0 * extent), *levels)
 
     def _window(self, batch: torch.Tensor, extent: torch.Tensor, centre: torch.Tensor) -> torch.Tensor:
         """Pick the nearest bytes for each sample's own window, given on axes from -1 to 1 for time, y and x.
@@ -71,13 +80,13 @@ class Frames(PixelView):
     colour_jitter: float = field(default=0.3, compare=False)
 
     def compute(self, clip: Clip) -> np.ndarray:
-        return motion.resize(clip.frames, self.stored_size)
+        return focus.steady_frames(clip, self.stored_size, self.focus)
 
-    def levels(self, *shape: int) -> Levels:
-        return torch.full(shape, 1 / 64), torch.full(shape, -2.0)
+    def levels(self, direction: torch.Tensor, channels: int) -> Levels:
+        return torch.full((len(direction), channels), 1 / 64), torch.full((len(direction), channels), -2.0)
 
-    def vary(self, levels: Levels, direction: torch.Tensor, generator: torch.Generator) -> Levels:
-        draws = self.colour_jitter * (2 * torch.rand(len(direction), 8, generator=generator) - 1)
+    def vary(self, levels: Levels, generator: torch.Generator) -> Levels:
+        draws = self.colour_jitter * (2 * torch.rand(len(levels[0]), 8, generator=generator) - 1)
         contrast, brightness, tint, cast = draws.split([1, 1, 3, 3], dim=1)
         stretch = (1 + contrast) * (1 + tint / 2)
         return levels[0] * stretch, levels[1] * stretch + 2 * brightness + cast
@@ -88,7 +97,7 @@ class FrameDifferences(PixelView):
     """The change of grey level between frames, on a square-root scale."""
 
     def compute(self, clip: Clip) -> np.ndarray:
-        return _compand(motion.differences(clip, self.stored_size) / 255)[..., None]
+        return _compand(focus.differences(clip, self.stored_size, self.focus) / 255)[..., None]
 
 
 @dataclass(frozen=True)
@@ -96,10 +105,11 @@ class Flow(PixelView):
     """Optical flow, x then y, on a square-root scale."""
 
     def compute(self, clip: Clip) -> np.ndarray:
-        return _compand(motion.optical_flow(clip, self.stored_size) / FASTEST_FLOW)
+        return _compand(focus.flow(clip, self.stored_size, self.focus) / FASTEST_FLOW)
 
-    def vary(self, levels: Levels, direction: torch.Tensor, generator: torch.Generator) -> Levels:
-        return levels[0] * torch.stack([direction, direction.abs()], dim=1), levels[1]
+    def levels(self, direction: torch.Tensor, channels: int) -> Levels:
+        gain, offset = super().levels(direction, channels)
+        return gain * torch.stack([direction, direction.abs()], dim=1), offset
 
 
 def _levelled(pixels: torch.Tensor, gain: torch.Tensor, offset: torch.Tensor) -> torch.Tensor:

@@ -4,11 +4,12 @@ import torch
 from torch import nn
 
 from actionbench.baselines import arithmetic
+from actionbench.baselines.attention import Layer
 from actionbench.baselines.neural import Budget, NeuralRecognizer
 from actionbench.baselines.training import Recipe, count_stalls
 from actionbench.baselines.video.heads import Lstm
+from actionbench.baselines.video.motion_layer import MotionLayer
 from actionbench.baselines.video.residual import FramePool
-from actionbench.baselines.video.transformer import Layer
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
 
@@ -28,6 +29,7 @@ def test_each_ablation_removes_its_own_module():
             "no_conv3d": any(conv.kernel_size[0] > 1 for conv in parts(ablation, nn.Conv3d)),
             "no_lstm": bool(parts(ablation, nn.LSTM)),
             "no_pooling": bool(parts(ablation, FramePool)),
+            "no_motion_layer": bool(parts(ablation, MotionLayer)),
             "no_fc": len(parts(ablation, nn.Linear)) > 1,
         }
 
@@ -37,7 +39,7 @@ def test_each_ablation_removes_its_own_module():
 
 
 def test_without_3d_convolutions_each_step_sees_one_frame():
-    backbone, clips = network("no_conv3d").backbone.eval(), torch.randn(1, 3, 6, 32, 32)
+    backbone, clips = network("no_conv3d").backbone.eval(), torch.randn(1, 5, 6, 32, 32)
     order = torch.randperm(6)
     assert torch.allclose(backbone(clips[:, :, order]), backbone(clips)[:, order], atol=1e-5)
 
@@ -87,3 +89,17 @@ def test_the_attention_layer_equals_torchs():
 def test_flops_match_a_count_by_hand():
     recognizer = NeuralRecognizer(lambda: Lstm(6, width=10, layers=1), [(4, 6)], Recipe(), Budget(), seed=0)
     assert recognizer.flops() == 2 * 4 * (4 * 10) * (6 + 10)
+
+
+def test_the_motion_layer_measures_a_known_shift():
+    down, right = torch.meshgrid(torch.arange(64.0), torch.arange(64.0), indexing="ij")
+
+    def frame(step):
+        moving = (down - 32).abs().maximum((right - 32).abs()) < 14
+        return torch.sin((right - step * moving) / 2.5) + torch.sin((down + 0.5 * step * moving) / 2.5)
+
+    clip = torch.stack([frame(step) for step in range(8)]).expand(1, 3, -1, -1, -1)
+    flow = MotionLayer().eval()(clip)[0, :2, 4]
+    pixels = 2 * (flow / 2) * (flow / 2).abs()
+    assert torch.allclose(pixels[:, 14:18, 14:18].mean(dim=(1, 2)), torch.tensor([1, -0.5]), atol=0.15)
+    assert pixels[:, :4].abs().max() < 0.01

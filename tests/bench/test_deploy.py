@@ -63,7 +63,7 @@ def test_loading_runs_no_code_from_the_files(project, network):
 
 @pytest.mark.parametrize("model", ["cnn3d_lstm", "transformer"])
 def test_onnx_gives_the_records_probabilities(project, model):
-    project.run(f"model={model}", "fold=0")
+    project.run(f"model={model}", "fold=0", "model.multi_view=false")
     output = project.call("export", project.records()[0], "-o", "model.onnx")
     assert len(output.splitlines()) == 1
     folders = f"results_dir={project.runs}", f"cache_dir={project.cache}"

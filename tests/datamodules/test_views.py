@@ -1,7 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 import torch
 
+from actionbench.datamodules.video import focus, motion
 from actionbench.datamodules.video.clip import Clip
 from actionbench.datamodules.video.descriptors import DifferenceGrid, FlowHistograms
 from actionbench.datamodules.video.views import Flow, FrameDifferences, Frames
@@ -67,3 +69,43 @@ def test_each_sample_gets_its_own_augmentation_and_views_share_it():
 def test_only_stored_settings_change_a_views_key():
     assert Frames(8, 32, colour_jitter=0).key == Frames(8, 32).key
     assert len({Frames(8, 32).key, Frames(8, 48).key, Flow(8, 32).key}) == 3
+
+
+def wide_clip(pan=0):
+    """A small square crosses the right of a wide, textured scene."""
+    rng = np.random.default_rng(0)
+    scene = cv2.resize(rng.integers(200, size=(30, 60, 3), dtype=np.uint8), (480, 240), interpolation=cv2.INTER_CUBIC)
+    square = cv2.resize(rng.integers(100, 256, (5, 5, 3), dtype=np.uint8) * np.uint8([1, 0, 0]), (30, 30))
+    frames = np.stack([scene[:, pan * t :][:, :320] for t in range(10)])
+    for t, frame in enumerate(frames):
+        frame[60 + 4 * t :][:30, 250:280] = square
+    return clip_of(frames)
+
+
+@pytest.mark.parametrize("pan", [0, 6])
+def test_focus_follows_the_player_and_not_the_camera(pan):
+    top, left, bottom, right = (focus.windows(wide_clip(pan)) * [240, 320, 240, 320]).T
+    assert (top < 60 + 4 * np.arange(10)).all() and (bottom > 90 + 4 * np.arange(10)).all()
+    assert (left < 250).all() and (right > 280).all() and (right - left < 140).all()
+
+
+def test_focus_leaves_player_crops_and_still_clips_whole():
+    for clip in (clip_of(wide_clip().frames[:, :, 200:]), clip_of(wide_clip().frames[:1])):
+        assert np.array_equal(Frames(8, 32, focus=True).compute(clip), Frames(8, 32).compute(clip))
+
+
+def test_pan_zoom_and_roll_are_told_from_a_player():
+    down, right = np.mgrid[:96, :96].astype(np.float32) - 48
+    camera = np.stack([2 + 0.03 * right - 0.02 * down, -1 + 0.03 * down + 0.02 * right], axis=-1)
+    field = camera.copy()
+    field[10:60, 50:80] += [5, 3]
+    assert np.allclose(motion.camera_motion(field[None]), camera, atol=0.05)
+
+
+@pytest.mark.parametrize("view", [DifferenceGrid(8, 32), FlowHistograms(8, 32), Flow(8, 32), Frames(8, 32)])
+def test_the_mirrored_variant_is_what_mirrored_footage_gives(view):
+    frames = wide_clip().frames[:, 30:150, 200:].swapaxes(1, 2)
+    plain, mirrored, *_ = view.variants(batch_of(view, frames), mirror=True)
+    truth = view.prepare(batch_of(view, frames[:, :, ::-1]))
+    assert (mirrored - truth).norm() < 0.6 * (plain - truth).norm()
+    assert not any(torch.equal(one, mirrored) for one in view.variants(batch_of(view, frames), mirror=False))

@@ -1,12 +1,13 @@
+defaults:
+  - head/mean@network.head
+  - _self_
+
 network:
   _target_: actionbench.baselines.video.sequence.SequenceClassifier
   backbone:
     _target_: actionbench.baselines.video.residual.ResidualCnn
     _partial_: true
     widths: [16, 24, 48]
-  head:
-    _target_: actionbench.baselines.video.heads.Mean
-    _partial_: true
   fc_width: 0
   dropout: 0.2
 lr: 3e-3

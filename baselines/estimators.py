@@ -1,0 +1,53 @@
+"""Pipeline steps and classifiers that scikit-learn lacks."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import RidgeClassifier
+from sklearn.preprocessing import StandardScaler
+
+
+class BalanceViews(TransformerMixin, BaseEstimator):
+    """Standardise, then give each view its share of a total variance of 1, however many features it has."""
+
+    def __init__(self, view_widths: Sequence[int], shares: Sequence[float] | None = None) -> None:
+        self.view_widths, self.shares = view_widths, shares
+
+    def fit(self, features: np.ndarray, targets: object = None) -> Self:
+        shares = np.array(self.shares or [1] * len(self.view_widths), np.float32)
+        if len(shares) != len(self.view_widths):
+            raise ValueError(f"shares needs a number for each of the {len(self.view_widths)} views.")
+        self.scaler_ = StandardScaler().fit(features)
+        self.gains_ = np.sqrt(shares / shares.sum() / np.float32(self.view_widths)).repeat(self.view_widths)
+        return self
+
+    def transform(self, features: np.ndarray) -> np.ndarray:
+        return self.scaler_.transform(features) * self.gains_
+
+
+class LeastSquaresSvm(ClassifierMixin, BaseEstimator):
+    """One class against the rest, with an RBF kernel (Suykens and Vandewalle 1999). It expects a variance of 1 in all.
+
+    Past `landmarks` samples the kernel is approximated from that many, so that time grows in line with the samples.
+    """
+
+    def __init__(
+        self, C: float = 3.0, gamma: float = 0.5, landmarks: int = 2000, random_state: int | None = None
+    ) -> None:
+        self.C, self.gamma, self.landmarks, self.random_state = C, gamma, landmarks, random_state
+
+    def fit(self, features: np.ndarray, targets: np.ndarray) -> Self:
+        count = min(self.landmarks, len(features))
+        self.kernel_ = Nystroem(gamma=self.gamma, n_components=count, random_state=self.random_state)
+        self.ridge_ = RidgeClassifier(1 / self.C).fit(self.kernel_.fit_transform(features.astype(float)), targets)
+        self.classes_ = self.ridge_.classes_
+        return self
+
+    def decision_function(self, features: np.ndarray) -> np.ndarray:
+        return self.ridge_.decision_function(self.kernel_.transform(features.astype(float)))
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.ridge_.predict(self.kernel_.transform(features.astype(float)))

@@ -1,0 +1,6 @@
+defaults:
+  - shared/frozen@_here_
+  - shared/head/attention@network.head
+  - _self_
+
+about: A transformer on frozen image features.

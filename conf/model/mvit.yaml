@@ -1,0 +1,6 @@
+defaults:
+  - shared/zoo@_here_
+  - _self_
+
+about: torchvision's MViTv2-S, from Kinetics-400.
+backbone: mvit_v2_s

@@ -1,0 +1,6 @@
+defaults:
+  - shared/zoo@_here_
+  - _self_
+
+about: torchvision's S3D, from Kinetics-400.
+backbone: s3d

@@ -1,0 +1,3 @@
+frames: ${video.frames}
+size: ${video.size}
+focus: ${video.focus}

@@ -1,0 +1,4 @@
+_target_: actionbench.baselines.video.heads.Lstm
+_partial_: true
+width: 128
+layers: 2

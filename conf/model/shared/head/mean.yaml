@@ -1,0 +1,2 @@
+_target_: actionbench.baselines.video.heads.Mean
+_partial_: true

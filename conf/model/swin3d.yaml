@@ -1,0 +1,6 @@
+defaults:
+  - shared/zoo@_here_
+  - _self_
+
+about: torchvision's Video Swin-T, from Kinetics-400.
+backbone: swin3d_t

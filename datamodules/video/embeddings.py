@@ -1,0 +1,88 @@
+"""What a frozen image model sees in a clip's frames."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Protocol
+
+import cv2
+import numpy as np
+import torch
+from scipy.ndimage import gaussian_filter1d
+
+from actionbench.datamodules.digests import digest, source_digest
+from actionbench.datamodules.video import focus, motion
+from actionbench.datamodules.video.clip import Clip, VideoView
+from actionbench.datamodules.view import Copies
+
+# Motion is measured on as many frames as the other views take by default, so that they share the work.
+MOTION_FRAMES = VideoView.frames + VideoView.frames // 4
+SMALLEST_CROP = 0.7
+
+
+class Encoder(Protocol):
+    @property
+    def weights(self) -> dict[str, str]: ...
+
+    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From RGB bytes (N, size, size, 3) to a summary (N, D) and a map of features (N, H, W, D)."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embeddings(Copies, VideoView):
+    """Per frame, the encoder's summary and the mean of its map where the frame moves: (features, time).
+
+    Augmented copies are encoded once too. The second is mirrored, and later ones are also cropped.
+    `pooling` gives an estimator the mean over time, or the trend from start to end.
+    """
+
+    encoder: Encoder
+    copies: int = 1
+    pooling: Literal["mean", "trend"] | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.copies, int) or self.copies < 1 or self.pooling not in ("mean", "trend", None):
+            raise ValueError("copies is a whole number from 1, and pooling is mean, trend or null")
+
+    @property
+    def weights(self) -> dict[str, str]:
+        return self.encoder.weights
+
+    @cached_property
+    def key(self) -> str:
+        return digest(super().key, self.weights, source_digest([type(self.encoder).__module__]))
+
+    @property
+    def sampled_frames(self) -> int:
+        return max(self.frames, MOTION_FRAMES)
+
+    def compute(self, clip: Clip) -> np.ndarray:
+        chosen = ((np.arange(self.frames) + 0.5) * len(clip.frames) / self.frames).astype(int)
+        # A short clip repeats frames, which are encoded once.
+        _, first, repeats = np.unique(clip.times[chosen], return_index=True, return_inverse=True)
+        moving = gaussian_filter1d(clip.shared(focus.activity), len(clip.frames) / 13, axis=0)
+        images = focus.framed(clip.frames, clip, self.size, self.focus, chosen[first])
+        moving = focus.framed(moving, clip, focus.GRID, self.focus, chosen[first])
+        return np.stack([self._encode(images, moving, copy, clip.seed)[repeats].T for copy in range(self.copies)])
+
+    def finish(self, chosen: torch.Tensor) -> torch.Tensor:
+        if not self.pooling:
+            return chosen
+        ramp = torch.linspace(-1, 1, self.frames, device=chosen.device) if self.pooling == "trend" else 1
+        return (chosen * ramp).mean(dim=2)
+
+    def _encode(self, images: np.ndarray, moving: np.ndarray, copy: int, seed: int) -> np.ndarray:
+        summaries, maps = self.encoder(_copy(images, copy, seed))
+        cells = [cv2.resize(one, maps.shape[2:0:-1], interpolation=cv2.INTER_AREA) for one in _copy(moving, copy, seed)]
+        weights = np.stack(cells) + np.float32(1e-9)
+        pooled = np.einsum("nhw,nhwd->nd", weights / weights.sum(axis=(1, 2), keepdims=True), maps)
+        return np.hstack([summaries, pooled])
+
+
+def _copy(images: np.ndarray, number: int, seed: int) -> np.ndarray:
+    if number > 1:
+        size, rng = images.shape[1], np.random.default_rng([seed, number])
+        sides = rng.uniform(SMALLEST_CROP, 1, 2)
+        (top, left), (height, width) = (size * (1 - sides) * rng.random(2)).astype(int), (size * sides).astype(int)
+        images = motion.resize(images[:, top : top + height, left : left + width], size)
+    return np.ascontiguousarray(images[:, :, ::-1] if number % 2 else images)

@@ -1,0 +1,80 @@
+"""Every shipped model fits a tiny set, saves, loads and predicts the same."""
+
+import shutil
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+import actionbench
+from actionbench.bench.config.sweep import Composer
+from actionbench.bench.results.folder import Result
+from actionbench.bench.running.plan import plan
+from tests.commands import TINY
+from tests.pretrained import save_hub_model, save_published
+
+MODELS = [
+    name for name in Composer().options("model") if "members" not in Composer().resolve([f"model={name}"])["model"]
+]
+# The smallest clip that each architecture takes.
+ZOO_FRAMES = {"s3d": 16, "slowfast": 8}
+
+
+def probabilities(table):
+    return table.filter(regex="^p_").to_numpy()
+
+
+def shrunk(name, model, folder):
+    """Overrides that put saved stand-ins in place of downloads."""
+    backbone = model.get("backbone")
+    if not backbone:
+        return []
+    if "/" in backbone:
+        save_hub_model(folder, "dinov2" if "dinov2" in backbone else "VideoMAE")
+        return [f"model.backbone={folder}", *["model.backbone_size=32"] * ("backbone_size" in model)]
+    backbone = "test_resnet" if backbone.startswith("resnet") else backbone
+    folder.mkdir()
+    save_published(folder / "weights.pth", backbone)
+    overrides = [f"model.backbone={backbone}", f"model.weights_file={folder / 'weights.pth'}"]
+    if "backbone_size" in model:
+        return [*overrides, "model.backbone_size=32"]
+    frames = f"model.views.frames.frames={ZOO_FRAMES.get(name, 4)}"
+    return [*overrides, frames, "model.views.frames.size=32", "trainer.max_epochs=1", "model.multi_view=false"]
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def small_mvit():
+    from torchvision.models.video import mvit
+
+    build = mvit._mvit
+    with patch.object(mvit, "_mvit", lambda **own: build(**own | {"spatial_size": (32, 32), "temporal_size": 4})):
+        yield
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_fits_saves_loads_and_predicts_the_same(name, clips, cache, tmp_path, request):
+    if name == "mvit":
+        request.getfixturevalue("small_mvit")
+    composer = Composer()
+    own = shrunk(name, composer.resolve([f"model={name}"])["model"], tmp_path / "published")
+    data = "dataset=clips", f"dataset.root={clips}", "protocol=holdout", "protocol.val=0.17", "protocol.test=0.5"
+    folders = f"results_dir={tmp_path}", f"cache_dir={cache}"
+    [job] = plan(composer, composer.sweep([*data, *TINY, *folders, f"model={name}", *own]))
+    job.fit(0, on_epoch=lambda epoch: None)
+
+    place = job.results.place(job.entry, 0)
+    recorded = Result.read(place).predictions[:4]
+    if "weights_file" in str(own) and job.model.is_neural:
+        shutil.rmtree(tmp_path / "published")  # A trained network no longer needs what it started from.
+    modality = job.model.views[0].modality
+    paths = [job.dataset.catalog.samples[i].sources[modality].path for i in job.folds.roles(0)["test"][:4]]
+
+    assert np.allclose(probabilities(actionbench.predict(place, paths)), probabilities(recorded), atol=1e-4)
+    assert np.allclose(probabilities(recorded).sum(axis=1), 1)
+    assert (job.entry.pretraining != "none") == bool(own)
+    shutil.rmtree(place)
