@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -35,8 +36,8 @@ class ClassicalRecognizer:
                 step._validate_params()
 
     def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
-        batches, targets = zip(*data.examples("train"), strict=True)
-        self.pipeline.fit(_features(batches), np.concatenate(targets))
+        batches, places = zip(*data.examples("train"), strict=True)
+        self.pipeline.fit(_features(batches), data.targets("train")[np.concatenate(places)])
         truth = data.targets("val")[:, None] == self.pipeline.classes_
         if len(truth) and not hasattr(self.pipeline, "predict_proba") and hasattr(self.pipeline, "decision_function"):
             self.temperature = _fit_temperature(self._scores(_features(data.inputs("val"))), truth)
@@ -53,6 +54,9 @@ class ClassicalRecognizer:
         probabilities = np.zeros((len(features), self.num_classes))
         probabilities[:, self.pipeline.classes_] = seen
         return probabilities
+
+    def calibrate_like(self, other: Self) -> None:
+        self.temperature = other.temperature
 
     def save(self, folder: Path) -> None:
         import skops.io  # Slow to import.

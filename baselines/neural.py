@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pytorch_lightning as pl
@@ -102,6 +102,9 @@ class NeuralRecognizer:
         network = arithmetic.Arithmetic().arrange_weights(self.network.to(device).eval())
         scores = [network(*(view.to(device).contiguous() for view in batch)).cpu() for batch in batches]
         return torch.cat(scores).double().softmax(dim=1).numpy()
+
+    def calibrate_like(self, other: Self) -> None:
+        """A network's probabilities are its own."""
 
     def save(self, folder: Path) -> None:
         torch.save({name: value.cpu() for name, value in self.network.state_dict().items()}, folder / FILE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 import torch
@@ -19,7 +19,10 @@ class Data(Protocol):
     def inputs(self, role: str) -> Iterable[Inputs]: ...
 
     def examples(self, role: str) -> Iterable[tuple[Inputs, np.ndarray]]:
-        """Each sample in all its fixed variants, such as mirrored, with the targets."""
+        """Each sample in all its fixed variants, such as mirrored, with its place in the role."""
+
+    def limbs(self, role: str) -> list[tuple[str, ...]]:
+        """Each sample's labels for its upper and lower limbs, if it has them."""
 
     def targets(self, role: str) -> np.ndarray: ...
 
@@ -30,6 +33,9 @@ class Recognizer(Protocol):
 
     def predict_proba(self, batches: Iterable[Inputs]) -> np.ndarray:
         """One row per sample and one column per class."""
+
+    def calibrate_like(self, other: Self) -> None:
+        """Take over what `other` set on validation data that this one was trained on instead."""
 
     def save(self, folder: Path) -> None: ...
 

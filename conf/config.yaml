@@ -35,15 +35,24 @@ protocol:
   name: ${hydra.runtime.choices.protocol}
   seed: 0
   folds_file: null
+  refit: false  # After validating, train again with the validation data, and test that model.
 
 video:
   frames: 16
   size: 64
   focus: true  # Follow what moves. With false, models see the whole frame.
 
+skeleton:
+  frames: 32
+  pairs: null  # A list of the joints to keep, such as [wrist, elbow].
+
+imu:
+  frames: 64
+
 trainer:
   max_epochs: 40
   batch_size: 16
+  balance_classes: false
   precision: auto
   accelerator: auto
   devices: 1

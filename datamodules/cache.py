@@ -12,9 +12,10 @@ import numpy as np
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.digests import digest
 from actionbench.datamodules.errors import InputError, bullets
+from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.store import Store
 from actionbench.datamodules.threads import interleave
-from actionbench.datamodules.view import Reader, View
+from actionbench.datamodules.view import View
 
 Progress = Callable[[int, int], None]
 Rows = Callable[[np.ndarray], np.ndarray]

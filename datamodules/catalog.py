@@ -23,10 +23,11 @@ class Source:
     start: float | None = None
     end: float | None = None
     content: str = ""  # The file's digest. A simulator sets its own.
+    part: str = ""  # Which recording, in a file that holds many.
 
     @property
     def key(self) -> str:
-        return digest(self.content, self.start or None, self.end)
+        return digest(self.content, self.start or None, self.end, *filter(None, [self.part]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Sample:
     group: str = ""
     split: str = ""  # train, val or test, where the dataset has an official split.
     is_copy: bool = False  # A ready-made augmentation: it trains, and is never scored.
+    limbs: tuple[str, ...] = ()  # What the upper and the lower limbs do, where that is labelled.
 
 
 class Catalog:

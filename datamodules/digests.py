@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder
 from importlib.util import resolve_name
 from pathlib import Path
 
-from actionbench.datamodules.files import write_text
+from actionbench.datamodules.files import find_files, write_text
 
 # A file this young could change again without its timestamps moving.
 SETTLE_SECONDS = 2
@@ -27,7 +27,8 @@ def digest(*values: object) -> str:
 def file_digests(paths: Collection[Path], memo_file: Path) -> dict[Path, str]:
     """Hash files by content, reading only those that changed since `memo_file` was written.
 
-    A file that cannot be read gets an empty digest, and its reader reports the cause.
+    A folder is a recording with a JSON file per frame. A file that cannot be read gets an empty digest, and its
+    reader reports the cause.
     """
     memo: dict[str, str] = {}
     with suppress(OSError, ValueError):
@@ -36,6 +37,8 @@ def file_digests(paths: Collection[Path], memo_file: Path) -> dict[Path, str]:
 
     def content(path: Path) -> str:
         try:
+            if path.is_dir():
+                return digest([(file.name, content(file)) for file in find_files(path, {".json"})])
             stat = path.stat()
             state = f"{path}:{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
             value = memo.get(state) or _hash_file(path)

@@ -1,8 +1,10 @@
 """The error that a user can fix, and the pieces its messages share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
@@ -45,6 +47,18 @@ def all_or_errors(step: Callable[[Item], Outcome], items: Iterable[Item]) -> lis
     for only in errors.values():
         raise only
     return outcomes
+
+
+@contextmanager
+def readable(path: Path, part: str = "") -> Iterator[None]:
+    """Name the file in whatever its parser raises. Each library has its own errors for damage."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0] or type(error).__name__
+        raise InputError(": ".join(filter(None, [str(path), part, cause]))) from error
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

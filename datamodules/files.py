@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from natsort import natsorted
 
-from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.errors import InputError, LayoutError, bullets
 
 # Folders that archivers and file servers add, with look-alike files inside.
 LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
@@ -30,6 +30,19 @@ def find_files(root: Path, suffixes: Collection[str]) -> list[Path]:
         folders[:] = [name for name in folders if is_visible(name) and not _loops(here / name)]
         found += [here / name for name in names if is_visible(name) and Path(name).suffix.lower() in suffixes]
     return natsorted(found, key=lambda path: (*path.parts, str(path)))
+
+
+def find_samples(root: Path, suffixes: Collection[str], kind: str) -> list[Path]:
+    if not root.is_dir():
+        raise LayoutError(f"{root} is not a folder." if root.exists() else f"The folder {root} does not exist.")
+    if not (found := find_files(root, suffixes)):
+        raise LayoutError(f"{root} holds no {kind} files.")
+    return found
+
+
+def refuse_misnamed(paths: list[Path]) -> None:
+    if paths:
+        raise LayoutError(f"These files are not named as the dataset's are:{bullets(list(map(str, paths)))}")
 
 
 def _loops(folder: Path) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.limbs import LIMBS, labelled
 from actionbench.datamodules.tables import NoHeaderError, Row, read_lines, read_table
 
 log = logging.getLogger(__name__)
@@ -42,13 +43,22 @@ def read_manifests(files: Sequence[Path], folders: Sequence[Path], modality: str
         bases = [*_split_folders(folders[0], split), *folders, file.parent]
         rows, separator = _read_rows(file)
         entries += [(row, _sample(row, bases, modality, split, separator)) for row in rows]
-    for column in ("label", "group"):
+    for column in ("label", "group", *LIMBS):
         refuse_lookalikes(column, ((row[column], f"{row.file}, line {row.line}") for row, _ in entries))
     for column in ("group", "split"):
-        blank = [row for row, sample in entries if not getattr(sample, column)]
-        if 0 < len(blank) < len(entries):
-            raise blank[0].error(f"the {column} is missing, while other rows have one.")
+        refuse_partial([(row, getattr(sample, column)) for row, sample in entries], column)
     return _without_repeats(entries, modality)
+
+
+def refuse_partial(values: Sequence[tuple[Row, str]], column: str) -> None:
+    if 0 < len(blank := [row for row, value in values if not value]) < len(values):
+        raise blank[0].error(f"the {column} is missing, while other rows have one.")
+
+
+def split_in(row: Row) -> str:
+    if row["split"] and row["split"].casefold() not in SPLITS:
+        raise row.error(f"the split {row['split']!r} is not train, val or test.")
+    return SPLITS.get(row["split"].casefold(), "")
 
 
 def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]]) -> None:
@@ -63,14 +73,14 @@ def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]]) -> None:
 
 def _read_rows(file: Path) -> tuple[list[Row], str]:
     try:
-        table = read_table(file, ["path", "label"], ["id", "group", "split", "start", "end"])
+        table = read_table(file, ["path"], ["label", "id", "group", "split", "start", "end", *LIMBS])
     except NoHeaderError:
         lines = [(number, line.strip()) for number, line in enumerate(read_lines(file), 1)]
         parsed = [(n, LIST_LINE.fullmatch(line)) for n, line in lines if line and not line.startswith("#")]
         if not any(match for _, match in parsed):
             raise
         return [_list_row(file, number, match) for number, match in parsed], " "
-    return table.rows, table.separator
+    return labelled(file, table), table.separator
 
 
 def _list_row(file: Path, line: int, match: re.Match[str] | None) -> Row:
@@ -89,14 +99,12 @@ def _sample(row: Row, bases: Sequence[Path], modality: str, split: str, separato
     typed = PurePosixPath(row["path"].replace("\\", "/"))
     candidates = [(base, Path(os.path.normpath(base / typed))) for base in bases]
     root = next((base for base in bases if not split or split_named_in(base.name) != split), bases[0])
-    base, path = next((found for found in candidates if found[1].is_file()), (root, root / typed))
+    base, path = next((found for found in candidates if found[1].exists()), (root, root / typed))
     name = next((path.relative_to(top) for top in (root, base) if path.is_relative_to(top)), typed).as_posix()
 
     start, end = (_seconds(row, column, separator) for column in ("start", "end"))
     if end is not None and end <= (start or 0):
         raise row.error(f"the end ({row['end']}) is not after the start ({row['start'] or 0}).")
-    if row["split"] and row["split"].casefold() not in SPLITS:
-        raise row.error(f"the split {row['split']!r} is not train, val or test.")
     if start or end:
         name += f"@{start or 0:.10g}-{f'{end:.10g}' if end else 'end'}"
     return Sample(
@@ -104,7 +112,8 @@ def _sample(row: Row, bases: Sequence[Path], modality: str, split: str, separato
         label=row["label"],
         sources={modality: Source(path, start or None, end)},
         group=row["group"],
-        split=SPLITS.get(row["split"].casefold(), split),
+        split=split_in(row) or split,
+        limbs=tuple(row[limb] for limb in LIMBS if row[limb]),
     )
 
 
@@ -128,7 +137,7 @@ def _without_repeats(entries: list[tuple[Row, Sample]], modality: str) -> list[S
         first_row, first = first_by_source.setdefault(sample.sources[modality], (row, sample))
         if first is not sample:
             place = f"{row['path']} is also on line {first_row.line} of {first_row.file.name}"
-            if differs := [c for c in ("label", "group", "split") if getattr(first, c) != getattr(sample, c)]:
+            if differs := [c for c in ("label", "group", "split", "limbs") if getattr(first, c) != getattr(sample, c)]:
                 raise row.error(f"{place}, with another {differs[0]}.")
             log.warning("%s", row.error(f"{place}. It counts once."))
         elif (other := first_by_id.setdefault(sample.id, row)) is not row:

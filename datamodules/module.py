@@ -11,7 +11,8 @@ from torch.utils.data import DataLoader, Dataset, Sampler
 
 from actionbench.datamodules.cache import Rows, ViewCache, refuse_broken
 from actionbench.datamodules.catalog import Catalog
-from actionbench.datamodules.view import Reader, View, joint_variants
+from actionbench.datamodules.reader import Reader
+from actionbench.datamodules.view import View, joint_variants
 
 
 class ActionDataModule(pl.LightningDataModule):
@@ -31,10 +32,11 @@ class ActionDataModule(pl.LightningDataModule):
         batch_size: int = 16,
         mirror: bool = True,
         seed: int = 0,
+        balance_classes: bool = False,
     ) -> None:
         super().__init__()
         self.catalog, self.views, self.readers, self.cache, self.roles = catalog, views, readers, cache, roles
-        self.batch_size, self.mirror, self.seed = batch_size, mirror, seed
+        self.batch_size, self.mirror, self.seed, self.balance_classes = batch_size, mirror, seed, balance_classes
         self.classes = natsorted(sorted({catalog.labels[i] for i in (*roles["train"], *roles["val"])}))
         index = {label: i for i, label in enumerate(self.classes)}
         self._targets = torch.tensor([index.get(label, -1) for label in catalog.labels])
@@ -59,7 +61,8 @@ class ActionDataModule(pl.LightningDataModule):
 
     def train_dataloader(self) -> DataLoader:
         share = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
-        return self._loader(_Shuffled(self.roles["train"], self.batch_size, self.seed, *share))
+        balanced = self.targets("train") if self.balance_classes else None
+        return self._loader(_Shuffled(self.roles["train"], balanced, self.batch_size, self.seed, *share))
 
     def val_dataloader(self) -> DataLoader:
         return self._loader(self._in_order("val"))
@@ -89,9 +92,13 @@ class ActionDataModule(pl.LightningDataModule):
         return (self.fetch(positions)[:-1] for positions in self._in_order(role))
 
     def examples(self, role: str) -> Iterator[tuple[list[torch.Tensor], np.ndarray]]:
-        """Every variant of the role's samples, with their targets."""
-        for *stored, targets in map(self.fetch, self._in_order(role)):
-            yield from ((inputs, targets.numpy()) for inputs in joint_variants(self.views, stored, self.mirror))
+        """Every variant of the role's samples, with their places in the role."""
+        for number, stored in enumerate(self.stored(role)):
+            places = number * self.batch_size + np.arange(len(stored[0]))
+            yield from ((inputs, places) for inputs in joint_variants(self.views, stored, self.mirror))
+
+    def limbs(self, role: str) -> list[tuple[str, ...]]:
+        return [self.catalog.samples[i].limbs for i in self.roles[role]]
 
     def targets(self, role: str) -> np.ndarray:
         return self._targets.numpy()[self.roles[role]]
@@ -125,11 +132,14 @@ class _Batches(Dataset):
 class _Shuffled(Sampler):
     """Batches of near-equal size, since a last batch of one breaks batch norm.
 
-    The order depends only on seed and epoch. Processes share each batch between them.
+    The order depends only on seed and epoch. Processes share each batch between them. Given classes to balance,
+    an epoch keeps its length and shows each class equally often.
     """
 
-    def __init__(self, positions: np.ndarray, batch_size: int, seed: int, rank: int, processes: int) -> None:
-        self.positions, self.seed, self.rank, self.processes = positions, seed, rank, processes
+    def __init__(
+        self, positions: np.ndarray, balanced: np.ndarray | None, batch_size: int, seed: int, rank: int, processes: int
+    ) -> None:
+        self.positions, self.balanced, self.seed, self.rank, self.processes = positions, balanced, seed, rank, processes
         smallest = min(batch_size, 2) * processes
         self.count = max(1, min(-(-len(positions) // (batch_size * processes)), len(positions) // smallest))
         self.epoch = 0
@@ -141,6 +151,10 @@ class _Shuffled(Sampler):
         return self.count
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        order = np.random.default_rng([self.seed, self.epoch]).permutation(self.positions)
+        rng, positions = np.random.default_rng([self.seed, self.epoch]), self.positions
+        if self.balanced is not None:
+            members = [rng.permutation(positions[self.balanced == label]) for label in np.unique(self.balanced)]
+            positions = np.concatenate([np.resize(own, -(-len(positions) // len(members))) for own in members])
+        order = rng.permutation(positions)[: len(self.positions)]
         for batch in np.array_split(order, self.count):
             yield batch[self.rank :: self.processes]

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import Path
 
-from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.catalog import Sample, Source
+from actionbench.datamodules.errors import InputError, LayoutError, suggest
+from actionbench.datamodules.files import refuse_misnamed
 
 ACTIONS = files("actionbench.datamodules").joinpath("ntu_actions.txt").read_text(encoding="utf-8").splitlines()
 BASKETBALL_ACTIONS = (63, 64)
@@ -54,7 +57,24 @@ class Take:
         return "train" if trains[split] else "test"
 
 
-def chosen_actions(version: int, actions: str | int | Sequence[int | str]) -> set[int]:
+def samples(
+    root: Path, paths: Sequence[Path], modality: str, version: int, split: str, actions: str | int | Sequence[int | str]
+) -> list[Sample]:
+    """Three cameras film each take, so the group is the performer."""
+    wanted = _chosen_actions(version, actions)
+    takes = {path: Take.parse(path.name) for path in paths}
+    refuse_misnamed([path for path, take in takes.items() if not take])
+    found = [
+        Sample(take.id, take.label, {modality: Source(path)}, take.group, take.side(split))
+        for path, take in takes.items()
+        if take and take.action in wanted
+    ]
+    if not found:
+        raise LayoutError(f"{root} has no {modality} files of dataset.actions={actions} in NTU {version}.")
+    return found
+
+
+def _chosen_actions(version: int, actions: str | int | Sequence[int | str]) -> set[int]:
     """`actions` is `all`, `basketball`, or a list such as [63, A064]."""
     if version not in (60, 120):
         raise InputError(f"dataset.version is 60 or 120, not {version}.")

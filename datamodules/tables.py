@@ -4,14 +4,14 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.errors import InputError, readable
 
 log = logging.getLogger(__name__)
 
@@ -44,20 +44,23 @@ class NoHeaderError(InputError):
 
 
 def read_lines(path: Path) -> list[str]:
-    try:
-        text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    if "\0" in text:
+    with readable(path):
+        return list(io.StringIO(decoded(path, path.read_bytes())[0], newline=None))
+
+
+def decoded(path: Path, content: bytes) -> tuple[str, str | None]:
+    """The text, and its encoding."""
+    found = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    if "\0" in (text := found.unicode_markup or ""):
         raise InputError(f"{path}: not a plain text file. Save it as CSV in UTF-8.")
-    return list(io.StringIO(text, newline=None))
+    return text, found.original_encoding
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] | None = None) -> Table:
     """Read every cell as text. Columns outside `optional`, if that is given, are reported as unused."""
     lines = read_lines(path)
     known = [*required, *(optional or [])]
-    start, separator, columns = _find_header(path, lines, required, known)
+    start, separator, columns = find_header(path, lines, required, known)
     header = Row(path, start + 1, {})
     if twice := [name for name in columns if columns.count(name) > 1 and name and (name in known or not optional)]:
         raise header.error(f"the column {twice[0]} occurs twice.")
@@ -96,10 +99,15 @@ def _split(path: Path, lines: list[str], start: int, separator: str) -> Iterator
         raise Row(path, line, {}).error(f"{error}.") from error
 
 
-def _find_header(
-    path: Path, lines: list[str], required: Sequence[str], known: Sequence[str]
+def find_header(
+    path: Path,
+    lines: list[str],
+    required: Sequence[str],
+    known: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
 ) -> tuple[int, str, list[str]]:
-    spellings = {_plain(name): name for name in known}
+    """Its line from 0, the separator and the columns, with those that are known spelt as they are here."""
+    spellings = {_plain(name): own for name, own in (*(aliases or {}).items(), *zip(known, known, strict=True))}
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for separator in SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])

@@ -1,7 +1,7 @@
 """What a model eats: a label-free function of one sample."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar
@@ -9,9 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
-from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.digests import digest, source_digest
-from actionbench.datamodules.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,11 @@ class View(Keyed, ABC):
         return self.modality
 
     @property
+    def facts(self) -> dict[str, Any]:
+        """What a network may ask for as an argument, such as a skeleton's `bones`."""
+        return {}
+
+    @property
     def weights(self) -> dict[str, str]:
         """The digest of any pretrained weights that `compute` uses, by their origin."""
         return {}
@@ -97,15 +100,3 @@ def joint_variants(views: Sequence[View], stored: Sequence[torch.Tensor], mirror
     """Each variant of a batch, as one input per view. A view with fewer variants repeats its own."""
     own = [view.variants(array, mirror) for view, array in zip(views, stored, strict=True)]
     return [[inputs[number % len(inputs)] for inputs in own] for number in range(max(map(len, own)))]
-
-
-@dataclass(frozen=True)
-class Reader(Keyed, ABC):
-    """Opens the files of one modality."""
-
-    @abstractmethod
-    def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:
-        """Read sources that share a file in one pass, giving each a recording per view or its own error.
-
-        A fault of the whole file is raised.
-        """

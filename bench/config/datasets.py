@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from actionbench.bench.config.copies import copies_among
+from actionbench.bench.config.copies import copies_of
+from actionbench.bench.config.readers import readers_of
 from actionbench.bench.config.settings import DatasetSettings, Settings
 from actionbench.bench.console import progress
 from actionbench.datamodules.cache import Rows, ViewCache
@@ -15,9 +16,8 @@ from actionbench.datamodules.catalog import Catalog, Sample
 from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
 from actionbench.datamodules.files import write_text
 from actionbench.datamodules.module import ActionDataModule
-from actionbench.datamodules.video.reader import VideoReader
-from actionbench.datamodules.video.summaries import Duration, Sketch
-from actionbench.datamodules.view import Reader, View
+from actionbench.datamodules.reader import Reader
+from actionbench.datamodules.view import View
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +39,27 @@ class Dataset:
         return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
 
     def datamodule(
-        self, views: Sequence[View], roles: Mapping[str, np.ndarray], batch_size: int, seed: int = 0
+        self,
+        views: Sequence[View],
+        roles: Mapping[str, np.ndarray],
+        batch_size: int,
+        seed: int = 0,
+        balance: bool = False,
     ) -> ActionDataModule:
         mirror = self.settings.mirror
-        return ActionDataModule(self.catalog, views, self.readers, self.cache, roles, batch_size, mirror, seed)
+        return ActionDataModule(self.catalog, views, self.readers, self.cache, roles, batch_size, mirror, seed, balance)
 
-    def durations(self) -> np.ndarray:
-        return self.rows(Duration())(np.arange(len(self.catalog)))[:, 0]
+    def summary(self, modality: str) -> np.ndarray:
+        return self.rows(self.readers[modality].summaries[0])(np.arange(len(self.catalog)))
+
+    def repairs(self) -> list[str]:
+        """What the readers had to mend, in words."""
+        summaries = map(self.summary, sorted(self.catalog.modalities))
+        counts = {name: own[name] for own in summaries for name in own.dtype.names or () if own[name].dtype.kind == "i"}
+        return [f"{n.sum():,} {name}, in {np.count_nonzero(n):,} samples" for name, n in counts.items() if n.any()]
+
+    def copies(self) -> list[tuple[int, int]]:
+        return copies_of(self.catalog, self.readers, self.cache)
 
 
 def list_dataset(settings: Settings) -> Dataset:
@@ -59,8 +73,9 @@ def list_dataset(settings: Settings) -> Dataset:
     manifest = manifest.absolute() if manifest else None
     beside_manifest = manifest.parent if manifest and manifest.is_file() else manifest
     root = dataset.root or beside_manifest or settings.data_dir / dataset.name
+    readers = readers_of(dataset)
     try:
-        samples = dataset.call("dataset", root=root, manifest=manifest, cache_dir=settings.cache_dir)
+        samples = dataset.call("dataset", root=root, manifest=manifest, cache_dir=settings.cache_dir, readers=readers)
     except LayoutError as error:
         raise InputError(f"{error}\n\n{dataset.about.strip()}\nThen pass that folder as dataset.root.") from error
     samples = _of_classes([_as_text(sample) for sample in samples], dataset)
@@ -74,7 +89,9 @@ def list_dataset(settings: Settings) -> Dataset:
             f"The limits are {MOST_SAMPLES:,} and {MOST_CLASSES:,}."
         )
     cache = ViewCache(settings.cache_dir, settings.cache_views)
-    return Dataset(dataset, catalog, {"video": VideoReader(dataset.decoder)}, cache, has_groups, {})
+    if unread := sorted(catalog.modalities - readers.keys()):
+        raise InputError(f"{dataset.name} has {unread[0]} data. Skeletons need a layout, and imu needs sensors.")
+    return Dataset(dataset, catalog, readers, cache, has_groups, {})
 
 
 def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
@@ -83,13 +100,13 @@ def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
     broken: dict[str, str] = {}
     for modality in sorted(catalog.modalities):
         sources = catalog.sources(modality)
-        wanted = [view for view in (Duration(), Sketch(), *views) if view.modality == modality]
+        wanted = [view for view in (*dataset.readers[modality].summaries, *views) if view.modality == modality]
         with progress(f"Reading {dataset.settings.name}") as advance:
             causes = dataset.cache.fill(dataset.readers[modality], wanted, sources, advance)
         broken |= {name: causes[s] for name, s in zip(catalog.ids, sources, strict=True) if s in causes}
     catalog = Catalog(sample for sample in catalog.listed if sample.id not in broken)
     if dataset.settings.merge_duplicates and len(catalog):
-        catalog = catalog.joined(copies_among(catalog.sources("video"), dataset.readers["video"], dataset.cache))
+        catalog = catalog.joined(copies_of(catalog, dataset.readers, dataset.cache))
     return replace(dataset, catalog=catalog, broken=broken)
 
 

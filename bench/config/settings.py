@@ -58,20 +58,36 @@ class DatasetSettings(Plugin):
     mirror: bool
     skip_broken: bool
     merge_duplicates: bool
-    decoder: str
     simulated: bool = False
     credit: str = ""
     about: str = ""
+    note: str = ""  # What readers of its leaderboard must know.
+    leak: str = ""  # How its samples give their labels away, if they do.
+    # How its files are read. Each modality's reader takes the settings that it has fields for.
+    decoder: str
+    layout: str | None = None
+    dimensions: int | None = None
+    up: str | None = None
+    fps: float | None = None
+    people: int | None = None
+    sensors: list[str] | None = None
+    rate: float | None = None
+    acceleration_unit: str | None = None
+    rotation_unit: str | None = None
+    time_unit: str | None = None
+    longest_gap: float | None = None
 
 
 class ProtocolSettings(Plugin):
     seed: Seed
     folds_file: Location | None
+    refit: bool
 
 
 class TrainerSettings(Section):
     max_epochs: Annotated[int, Field(ge=1, le=100_000)]
     batch_size: PositiveInt
+    balance_classes: bool
     precision: Literal["auto", "bf16", "fp32"]
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
     devices: PositiveInt

@@ -12,6 +12,7 @@ from actionbench.baselines.neural import Budget
 from actionbench.baselines.video.frozen import FrozenEncoder
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.nested import targets
+from actionbench.bench.config.readers import restored
 from actionbench.bench.config.settings import locate
 from actionbench.bench.config.sweep import make_importable
 from actionbench.bench.deploy.predictor import FusedPredictor, Predictor
@@ -45,7 +46,7 @@ def load_model(
             return saved, FusedPredictor(members, weights)
         if "${" in json.dumps(saved.config):
             raise ValueError("its config holds an interpolation")
-        model = Model(saved.config)
+        model = Model(saved.config, restored(saved.reading))
         # An estimator comes whole from its own file, so its config is never built.
         vet(list(targets(saved.config if model.is_neural else saved.config["views"])))
         if model.frozen_weights != saved.frozen_weights:

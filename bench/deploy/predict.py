@@ -1,15 +1,19 @@
-"""Label new files with a saved model. A long video gets a timeline."""
+"""Label new files with a saved model. A long recording gets a timeline."""
 
 import math
+import re
+from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 
+from actionbench.bench.config.readers import Readers, restored
 from actionbench.bench.console import progress
 from actionbench.bench.deploy.loading import load_model
 from actionbench.bench.deploy.predictor import Stored
@@ -17,14 +21,14 @@ from actionbench.bench.results.models import SavedModel
 from actionbench.bench.results.predictions import probability_columns
 from actionbench.datamodules.cache import compute
 from actionbench.datamodules.catalog import Source
-from actionbench.datamodules.errors import InputError, bullets
-from actionbench.datamodules.video.datasets.folders import find_videos
-from actionbench.datamodules.video.reader import VideoReader
-from actionbench.datamodules.video.timeline import read_timeline
+from actionbench.datamodules.errors import InputError, LayoutError, bullets
+from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.view import View
 
 BATCH = 16
 SHORTEST_WINDOW = 0.05
+# How the files of one take end, in each modality.
+ENDINGS = re.compile(r"[_.-](skeleton|poses?|joints|inertial|imu|color|rgb|video)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,14 @@ class Labels:
     @property
     def complaint(self) -> str:
         return f"These cannot be read:{bullets(self.broken, most=None)}" if self.broken else ""
+
+
+@dataclass(frozen=True)
+class _Piece:
+    source: Source  # What the model sees.
+    start: float  # The stretch of time that its label stands for.
+    end: float
+    joins: bool = True  # Windows with the same label become one row, and single actions don't.
 
 
 def predict(
@@ -50,59 +62,92 @@ def predict(
     if window and window < SHORTEST_WINDOW:
         raise InputError(f"The window is at least {SHORTEST_WINDOW} seconds, or 0 to label files whole.")
     saved, predictor = load_model(model_path, trust)
-    files = dict.fromkeys(file for path in paths for file in (find_videos(path) if path.is_dir() else [path]))
+    readers = restored(saved.reading)
     broken: list[str] = []
+    lead = predictor.views[0].modality
+    takes = {take[lead]: take for take in _takes(paths, readers, broken)}
     plans = {}
-    for file in files:
+    for file in takes:
         try:
-            plans[file] = _windows(Source(file, start, end), saved, window)
+            plans[file] = _pieces(Source(file, start, end), readers[lead], saved, window)
         except InputError as error:
             broken.append(str(error))
 
-    sources = [source for windows in plans.values() for source, _ in windows]
+    sources = [piece.source for pieces in plans.values() for piece in pieces]
+    samples = [{name: replace(source, path=path) for name, path in takes[source.path].items()} for source in sources]
     found: dict[Source, np.ndarray] = {}
-    for batch, stored in _batches(VideoReader(saved.decoder), predictor.views, sources, broken):
-        found.update(zip(batch, predictor.probabilities([stored]), strict=True))
+    for batch, stored in _batches(readers, predictor.views, samples, broken):
+        found.update(zip([sources[i] for i in batch], predictor.probabilities([stored]), strict=True))
 
     rows = []
-    for file, windows in plans.items():
-        scored = [(span, found[source]) for source, span in windows if source in found]
-        for best, run in groupby(scored, key=lambda item: item[1].argmax()):
-            spans, probabilities = zip(*run, strict=True)
-            mean = np.mean(probabilities, axis=0).round(8)
-            rows.append(
-                [str(file), round(spans[0][0], 3), round(spans[-1][1], 3), saved.classes[best], mean[best], *mean]
-            )
+    for file, pieces in plans.items():
+        scored = [piece for piece in pieces if piece.source in found]
+        for _, joined in groupby(scored, key=lambda piece: found[piece.source].argmax() if piece.joins else piece):
+            run = list(joined)
+            mean = np.mean([found[piece.source] for piece in run], axis=0).round(8)
+            span = round(run[0].start, 3), round(run[-1].end, 3)
+            rows.append([str(file), *span, saved.classes[mean.argmax()], mean.max(), *mean])
     columns = ["path", "start", "end", "predicted", "confidence", *probability_columns(saved.classes)]
     return Labels(pd.DataFrame(rows, columns=columns), list(dict.fromkeys(broken)))
 
 
-def _windows(whole: Source, saved: SavedModel, window: float | None) -> list[tuple[Source, tuple[float, float]]]:
-    """Windows that overlap by half, each with the stretch of time that is nearest to its middle."""
-    timeline = read_timeline(whole.path)
+def _takes(paths: Sequence[Path], readers: Readers, broken: list[str]) -> list[dict[str, Path]]:
+    """Each take's file in each modality. Where there are several, files pair up by name."""
+    if len(readers) == 1:
+        [(modality, reader)] = readers.items()
+        return [{modality: file} for path in paths for file in (reader.find(path) if path.is_dir() else [path])]
+    takes: dict[str, dict[str, Path]] = defaultdict(dict)
+    for modality, reader in readers.items():
+        for path in paths:
+            with suppress(LayoutError):
+                for file in reader.find(path) if path.is_dir() else filter(path.__eq__, reader.find(path.parent)):
+                    if (other := takes[ENDINGS.sub("", file.stem)].setdefault(modality, file)) != file:
+                        raise InputError(f"{file} and {other} share a name, so their partners are unclear.")
+    broken += [f"{path}: it does not exist" for path in paths if not path.exists()]
+    for take in takes.values():
+        if lacking := sorted(readers.keys() - take.keys()):
+            broken.append(f"{next(iter(take.values()))}: the model also needs a {lacking[0]} file of that name")
+    if not takes and not broken:
+        raise InputError(f"This model needs {' and '.join(readers)} files, and none was given.")
+    return [take for take in takes.values() if len(take) == len(readers)]
+
+
+def _pieces(whole: Source, reader: Reader, saved: SavedModel, window: float | None) -> list[_Piece]:
+    """The whole, its single actions, or windows that overlap by half and stand for the time nearest their middle."""
+    timeline = reader.timeline(whole.path)
     start, end = whole.start or 0, min(timeline.duration, whole.end or math.inf)
-    if window is None:
-        window = max(saved.typical_seconds, SHORTEST_WINDOW) if end - start > 2 * saved.longest_seconds else 0
+    if window is None and end - start > 2 * saved.longest_seconds:
+        if (units := reader.units(whole, saved.typical_seconds)) is not None:
+            return [_Piece(source, *span, joins=False) for source, span in units]
+        window = max(saved.typical_seconds, SHORTEST_WINDOW)
     if not window or end - start <= window:
-        return [(whole, (start, end))]
+        return [_Piece(whole, start, end)]
     starts = np.linspace(start, end - window, math.ceil((end - start - window) / (window / 2)) + 1)
     # A variable frame rate can leave a window without a frame of its own.
     starts = np.array([at for at in starts if timeline.span(at, at + window)] or [start])
     edges = [start, *((starts[1:] + starts[:-1] + window) / 2), end]
-    return [(Source(whole.path, at, at + window), (edges[i], edges[i + 1])) for i, at in enumerate(starts.tolist())]
+    return [_Piece(Source(whole.path, at, at + window), *edges[i : i + 2]) for i, at in enumerate(starts.tolist())]
 
 
 def _batches(
-    reader: VideoReader, views: Sequence[View], sources: Sequence[Source], broken: list[str]
-) -> Iterator[tuple[list[Source], Stored]]:
-    ready = {}
-    with progress("Labelling") as advance:
-        for done, (source, arrays) in enumerate(compute(reader, dict.fromkeys(sources, views)), 1):
-            if isinstance(arrays, InputError):
-                broken.append(str(arrays))
-            else:
-                ready[source] = arrays
-            if ready and (len(ready) == BATCH or done == len(sources)):
-                yield list(ready), [torch.from_numpy(np.stack([own[view] for own in ready.values()])) for view in views]
-                ready = {}
-            advance(done, len(sources))
+    readers: Readers, views: Sequence[View], samples: Sequence[dict[str, Source]], broken: list[str]
+) -> Iterator[tuple[list[int], Stored]]:
+    """The largest modality streams, and the others wait in memory for it."""
+    *small, large = sorted(readers, key=lambda name: sum(v.example.nbytes for v in views if v.modality == name))
+
+    def computed(modality: str) -> Iterator[tuple[int, dict[View, np.ndarray]]]:
+        number_of = {sample[modality]: number for number, sample in enumerate(samples)}
+        wanted = list(dict.fromkeys(view for view in views if view.modality == modality))
+        with progress("Labelling") as advance:
+            for done, (source, arrays) in enumerate(compute(readers[modality], dict.fromkeys(number_of, wanted)), 1):
+                if isinstance(arrays, InputError):
+                    broken.append(str(arrays))
+                else:
+                    yield number_of[source], dict(arrays)
+                advance(done, len(number_of))
+
+    waiting = [dict(computed(modality)) for modality in small]
+    paired = ((number, own) for number, own in computed(large) if all(number in others for others in waiting))
+    whole = ((number, ChainMap(own, *(others[number] for others in waiting))) for number, own in paired)
+    while ready := dict(islice(whole, BATCH)):
+        yield list(ready), [torch.from_numpy(np.stack([own[view] for own in ready.values()])) for view in views]

@@ -70,7 +70,7 @@ def describe(table: Table, row: Row) -> dict[str, object]:
         "trials": entry.config.get("tune", {}).get("trials", 0),
         "imported": entry.imported,
         "simulated": entry.data.simulated,
-        "leaky": entry.split.is_shuffled or entry.split.shared_groups > 0,
+        "leaky": entry.is_leaky,
         "split_by": "group" if entry.data.has_groups and not entry.split.is_shuffled else "sample",
         "shared_groups": entry.split.shared_groups,
         "excluded": entry.data.excluded,

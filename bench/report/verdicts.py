@@ -6,7 +6,7 @@ from actionbench.bench.results.standings import FEW_GROUPS, Table
 
 def heading(table: Table) -> str:
     data, split = table.entry.data, table.entry.split
-    labels = ["simulated"] * data.simulated + ["leaky"] * (split.is_shuffled or split.shared_groups > 0)
+    labels = ["simulated"] * data.simulated + ["leaky"] * table.entry.is_leaky
     return f"{data.name}, {split.protocol}" + (f" ({', '.join(labels)})" if labels else "")
 
 
@@ -25,6 +25,8 @@ def caveats(table: Table) -> list[str]:
         "Simulated data: it supports no claim about methods.": data.simulated,
         "Leaky: shuffled folds ignore groups, so these scores are too high.": split.is_shuffled,
         f"Leaky: {split.shared_groups:,} groups lie on two sides of a split.": split.shared_groups,
+        f"Leaky: {data.leak}": data.leak,
+        data.note: data.note,
         "Groups are unknown, so the data is split by sample. Scores may not hold for new people or videos.": (
             not data.has_groups
         ),

@@ -15,7 +15,7 @@ from actionbench.datamodules.files import write_text
 class SavedModel(Stored):
     config: dict[str, Any]
     classes: list[str]
-    decoder: str
+    reading: dict[str, dict[str, Any]]  # The settings of each modality's reader.
     typical_seconds: float  # The median and the longest clip of its dataset.
     longest_seconds: float
     mirror: bool = False
@@ -34,7 +34,9 @@ class SavedModel(Stored):
         for number, member in enumerate(members):
             scores = shutil.ignore_patterns(RECORD, CONDITIONS, "*.csv", "*.onnx")
             shutil.copytree(member, member_folder(folder, number), ignore=scores)
-        self.model_copy(update={"config": {}, "frozen_weights": {}, "member_weights": weights}).write(folder)
+        reading = {modality: own for member in members for modality, own in self.in_folder(member).reading.items()}
+        own = {"config": {}, "reading": reading, "frozen_weights": {}, "member_weights": weights}
+        self.model_copy(update=own).write(folder)
 
 
 def member_folder(fusion: Path, number: int) -> Path:

@@ -45,6 +45,8 @@ class Data(Part):
     excluded: int
     simulated: bool
     credit: str
+    note: str = ""
+    leak: str = ""
 
 
 class Split(Part):
@@ -74,7 +76,8 @@ class Entry(Part):
     def name(self, fold: Fold, *ignored: str) -> str:
         """The name of this fold's record. Whatever could change the predictions changes it."""
         identity = self.model_dump(exclude={"command", *ignored})
-        del identity["data"]["credit"]
+        for remark in ("credit", "note", "leak"):
+            del identity["data"][remark]
         # The order of views and steps matters, and a digest sorts keys.
         order = [list(self.config.get("model", {}).get(key) or {}) for key in ("views", "steps")]
         words = [self.data.name, self.model, self.ablation, "final" if fold == "final" else f"fold{fold}"]
@@ -82,6 +85,10 @@ class Entry(Part):
 
     def name_without_fold(self, *ignored: str) -> str:
         return self.name(0, *ignored).replace("-fold0-", "-")
+
+    @property
+    def is_leaky(self) -> bool:
+        return self.split.is_shuffled or self.split.shared_groups > 0 or bool(self.data.leak)
 
     @property
     def title(self) -> str:

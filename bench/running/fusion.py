@@ -57,6 +57,9 @@ class Fusion:
     def write_fold(self, parts: Sequence[Result]) -> None:
         """From each member's record of one fold. Only that fold's validation data sets the weights."""
         fold, saved = parts[0].record.fold, _saved_models(part.folder for part in parts)
+        readers = [(modality, repr(own)) for model in saved for modality, own in model.reading.items()]
+        if len(set(readers)) > len(dict(readers)):
+            raise InputError(f"The members of {self.name} read the same files with different dataset settings.")
         classes = saved[0].classes if saved else self.entry.data.classes
         validation = [table for part in parts if (table := part.validation()) is not None]
         weights = [1 / len(parts)] * len(parts)

@@ -14,6 +14,7 @@ from actionbench.baselines.neural import Budget
 from actionbench.baselines.recognizer import Epoch, OnEpoch, Recognizer
 from actionbench.bench.config.datasets import Dataset
 from actionbench.bench.config.models import Model
+from actionbench.bench.config.readers import described
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.deploy.predictor import Predictor
 from actionbench.bench.results.folder import (
@@ -55,12 +56,12 @@ class Trained:
         return self.predictor.probabilities(self.data.stored(role))
 
     def save(self, folder: Path, dataset: Dataset) -> None:
-        seconds = dataset.durations()
+        seconds = dataset.summary(self.model.views[0].modality)["seconds"]
         self.recognizer.save(folder)
         SavedModel(
             config=dict(self.model.config),
             classes=self.data.classes,
-            decoder=dataset.settings.decoder,
+            reading=described(dataset.readers, self.model.modalities),
             typical_seconds=round(float(np.median(seconds)), 3),
             longest_seconds=round(float(seconds.max()), 3),
             mirror=self.data.mirror,
@@ -87,7 +88,8 @@ class Job:
 
     @property
     def budget(self) -> Budget:
-        return Budget(**self.settings.trainer.model_dump(exclude={"batch_size", "strategy"}), first_gpu=self.first_gpu)
+        own = self.settings.trainer.model_dump(exclude={"batch_size", "balance_classes", "strategy"})
+        return Budget(**own, first_gpu=self.first_gpu)
 
     def is_done(self, fold: Fold) -> bool:
         return self.results.has(self.entry, fold) and not self.unscored(fold)
@@ -100,27 +102,36 @@ class Job:
         return [one for one in self.conditions if fold != "final" and not read_condition(condition_file(place, one))]
 
     def datamodule(self, model: Model, roles: Roles, seed: int) -> ActionDataModule:
-        return self.dataset.datamodule(model.views, roles, self.settings.trainer.batch_size, seed)
+        batch_size = model.config.get("batch_size") or self.settings.trainer.batch_size
+        return self.dataset.datamodule(model.views, roles, batch_size, seed, self.settings.trainer.balance_classes)
 
     def fit(self, fold: Fold, on_epoch: OnEpoch) -> None:
         """The caller holds the record's lock."""
         scratch, started = self.results.scratch(self.entry, fold), time.perf_counter()
         if fold == "final":
-            everything = np.full(len(self.dataset.catalog), TRAIN)
-            catalog, roles = self.dataset.catalog, positions(everything)
-            tuning_roles = positions(with_validation(everything, catalog.groups, catalog.labels, "final"))
+            catalog = self.dataset.catalog
+            roles = positions(with_validation(np.full(len(catalog), TRAIN), catalog.groups, catalog.labels, "final"))
         else:
-            roles = tuning_roles = self.folds.roles(fold)
-        tuned = self._tune(fold, tuning_roles, scratch) if self.settings.tune.trials else {}
-        trained = self._train(self.model.changed(tuned), roles, fold, scratch / digest(tuned), on_epoch)
+            roles = self.folds.roles(fold)
+        tuned = self._tune(fold, roles, scratch) if self.settings.tune.trials else {}
+        model, scratch = self.model.changed(tuned), scratch / digest(tuned)
+        pooled = {**roles, "train": np.union1d(roles["train"], roles["val"]), "val": roles["val"][:0]}
+        # A final network has no use for validation, but an estimator is calibrated on it.
+        roles = pooled if fold == "final" and model.is_neural else roles
+        validated = trained = self._train(model, roles, fold, scratch, on_epoch)
+        if len(roles["val"]) and (fold == "final" or refits(self.settings, self.dataset)):
+            trained = self._train(model, pooled, fold, scratch / "refit", lambda epoch: None)
+            trained.recognizer.calibrate_like(validated.recognizer)
         seconds = time.perf_counter() - started
 
         with self.results.publishing(self.entry, fold) as folder:
             trained.save(folder, self.dataset)
-            if trained.curve:
-                write_text(folder / CURVE, as_csv(pd.DataFrame(trained.curve).astype({"epoch": int}).round(6)))
+            if validated.curve:
+                write_text(folder / CURVE, as_csv(pd.DataFrame(validated.curve).astype({"epoch": int}).round(6)))
             if fold != "final":
-                self._write_scores(folder, fold, trained, tuned, seconds)
+                self._write_predictions(folder / PREDICTIONS, fold, trained, "test")
+                self._write_predictions(folder / VALIDATION, fold, validated, "val")
+                write_text(folder / RECORD, self._record(fold, trained, tuned, seconds).text())
 
     def _train(self, model: Model, roles: Roles, fold: Fold, scratch: Path, on_epoch: OnEpoch) -> Trained:
         # Nothing but these two numbers seeds a fit, so a fold run alone equals that fold run in sequence.
@@ -144,14 +155,15 @@ class Job:
             study = self.results.root / "studies" / f"{name}.db"
             return tune(study, search, trials, digest(self.settings.seed, fold), len(roles["val"]), validate)
 
-    def _write_scores(self, folder: Path, fold: int, trained: Trained, tuned: dict[str, Any], seconds: float) -> None:
+    def _write_predictions(self, file: Path, fold: int, trained: Trained, role: str) -> None:
         catalog, data = self.dataset.catalog, trained.data
-        for role, file in (("test", PREDICTIONS), ("val", VALIDATION)):
-            if len(data.roles[role]):
-                probabilities = widen(trained.probabilities(role), data.classes, catalog.classes)
-                samples = [catalog.samples[i] for i in data.roles[role]]
-                write_text(folder / file, as_csv(tabulate(samples, fold, catalog.classes, probabilities)))
-        record = Record(
+        if samples := [catalog.samples[i] for i in data.roles[role]]:
+            probabilities = widen(trained.probabilities(role), data.classes, catalog.classes)
+            write_text(file, as_csv(tabulate(samples, fold, catalog.classes, probabilities)))
+
+    def _record(self, fold: int, trained: Trained, tuned: dict[str, Any], seconds: float) -> Record:
+        catalog, data = self.dataset.catalog, trained.data
+        return Record(
             entry=self.entry,
             fold=fold,
             tested=len(data.roles["test"]),
@@ -165,7 +177,12 @@ class Job:
             latency_seconds=round(latency_seconds(trained.predictor), 6),
             environment=describe_machine() | trained.recognizer.arithmetic(),
         )
-        write_text(folder / RECORD, record.text())
+
+
+def refits(settings: Settings, dataset: Dataset) -> bool:
+    """A validation side that the dataset itself sets apart is never trained on."""
+    has_own = settings.protocol.name == "official" and {"val", "test"} <= {s.split for s in dataset.catalog.samples}
+    return settings.protocol.refit and not has_own
 
 
 def majority(labels: Sequence[str]) -> str:

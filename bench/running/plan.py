@@ -1,6 +1,7 @@
 """Check a whole sweep and turn it into jobs, before anything trains."""
 
 import logging
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,12 +9,13 @@ from functools import cache, partial
 from typing import Any
 
 from actionbench.bench.config.datasets import Dataset, list_dataset, read_dataset, refuse_unusable
+from actionbench.bench.config.readers import described
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import LITERAL, Composer
 from actionbench.bench.results.records import Data, Entry, Fold, Split
-from actionbench.bench.running.job import Job
+from actionbench.bench.running.job import Job, refits
 from actionbench.bench.running.machine import available_cores, set_up_process
-from actionbench.bench.running.requests import Request, checked_requests
+from actionbench.bench.running.requests import Request, checked_requests, possible
 from actionbench.bench.running.transfer import read_transfer
 from actionbench.bench.splits.folds import Folds
 from actionbench.bench.splits.making import describe_data, make_folds
@@ -40,13 +42,21 @@ def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
         return requests, list_dataset(settings), target
 
     # Every dataset is listed before any is decoded, so that a wrong folder shows at once.
-    planned = all_or_errors(lambda found: _jobs(*found), all_or_errors(listed, by_dataset.values()))
+    found = all_or_errors(listed, by_dataset.values())
+    offers = {id(request): offer for own, dataset, _ in found for offer in [_offer(dataset)] for request in own}
+    kept = set(map(id, possible([r for own, *_ in found for r in own], lambda request: offers[id(request)])))
+    found = [([request for request in own if id(request) in kept], *datasets) for own, *datasets in found]
+    planned = all_or_errors(lambda one: _jobs(*one), [one for one in found if one[0]])
     return [job for jobs in planned for job in jobs]
 
 
 def distinct(jobs: Sequence[Job]) -> list[Job]:
     """A setting that one model ignores, such as epochs for an SVM, does not make a second job of it."""
     return list({repr((job.entry.name(0), job.wanted, job.conditions)): job for job in jobs}.values())
+
+
+def _offer(dataset: Dataset) -> set[str]:
+    return {*dataset.catalog.modalities, *["limb"] * all(sample.limbs for sample in dataset.catalog.samples)}
 
 
 def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> list[Job]:
@@ -60,22 +70,22 @@ def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> 
         settings, model = request.settings, request.model
         key = repr(settings.protocol)
         folds, split = splits[key] = splits.get(key) or make_folds(dataset, settings)
-        entry = _entry(request, dataset, describe(frozenset(view.modality for view in model.views)), split)
+        entry = _entry(request, dataset, describe(model.modalities), split)
         wanted = _chosen_folds(settings, folds)
-        conditions = [*request.corruptions, *([transfer.condition] if transfer else [])]
+        conditions = [*request.corruptions * ("video" in model.modalities), *([transfer.condition] if transfer else [])]
         jobs.append(Job(settings, entry, model, dataset, folds, wanted, model.source, conditions, transfer))
     return jobs
 
 
 def _read(dataset: Dataset, views: list[View], settings: Settings) -> Dataset:
-    if lacking := {view.modality for view in views} - dataset.catalog.modalities:
-        raise InputError(f"{dataset.settings.name} has no {', '.join(lacking)} data.")
     listed_groups = len({s.group for s in dataset.catalog.samples})
     dataset = read_dataset(dataset, views)
     refuse_unusable(dataset, settings.results_dir)
     catalog, groups = dataset.catalog, len(set(dataset.catalog.groups))
     grouping = f"{groups} groups" if dataset.has_groups else "no known groups, so split by sample"
     log.info("%s: %d samples, %d classes, %s.", dataset.settings.name, len(catalog), len(catalog.classes), grouping)
+    for repair in dataset.repairs():
+        log.info("Repaired: %s.", repair)
     if not dataset.broken and groups < listed_groups:
         log.info(
             "Duplicates are kept together, which leaves %d of %d groups. See: actionbench check", groups, listed_groups
@@ -95,10 +105,14 @@ def _chosen_folds(settings: Settings, folds: Folds) -> list[Fold]:
 
 def _entry(request: Request, dataset: Dataset, data: Data, split: Split) -> Entry:
     settings = request.settings
-    config: dict[str, Any] = {
-        "model": request.base.config,
-        "dataset": settings.dataset.model_dump(include={"decoder", "mirror"}),
-    }
+    reading = described(dataset.readers, request.model.modalities)
+    config: dict[str, Any] = {"model": request.base.config, "dataset": {"mirror": settings.dataset.mirror}}
+    for own in reading.values():
+        config["dataset"] |= own | ({"layout": digest(own["layout"])[:8]} if "layout" in own else {})
+    if request.model.by_limb:
+        config["dataset"]["limbs"] = digest([sample.limbs for sample in dataset.catalog.samples])[:8]
+    if refits(settings, dataset):
+        config["protocol"] = {"refit": True}
     if request.base.is_neural or request.model.is_neural:
         config["trainer"] = settings.trainer.model_dump(exclude={"accelerator", "strategy"})
     if settings.tune.trials:
@@ -124,7 +138,7 @@ def command(settings: Settings, ablation: str) -> str:
     words = ["actionbench", "run"]
     for override in settings.overrides:
         key = override.partition("=")[0]
-        if LITERAL.fullmatch(key) and not key.endswith("_pattern"):
+        if LITERAL.fullmatch(key) and not key.endswith("_pattern") and not re.fullmatch(r".*layout='\w+'", override):
             override = f"{key}={key.rpartition('.')[2].upper()}"
         if not override.lstrip("+").startswith(INCIDENTAL):
             words.append(override)

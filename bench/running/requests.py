@@ -1,12 +1,13 @@
 """Pair each job of a sweep with its ablations, and check every model before any data is read."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from actionbench.baselines.pretrained import WeightsError
 from actionbench.bench.config.models import Model
+from actionbench.bench.config.readers import readers_of
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.results.records import Condition
@@ -31,10 +32,27 @@ class Request:
 def checked_requests(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
     if len({settings.results_dir for settings in sweep}) > 1:
         raise InputError("All jobs of a sweep share one results_dir.")
-    requests = _with_ablations(composer, sweep)
+    requests = possible(_with_ablations(composer, sweep), lambda request: [*request.model.readers, "limb"])
     all_or_errors(_check_model, {repr((r.model, r.settings.tune)): r for r in requests}.values())
     all_or_errors(make_tracker, {repr(settings.logger): settings for settings in sweep}.values())
     return requests
+
+
+def possible(requests: Sequence[Request], offered: Callable[[Request], Collection[str]]) -> list[Request]:
+    """Skip each model whose dataset does not offer what it needs. It is an error if none is left."""
+    kept, reasons = [], {}
+    for request in requests:
+        needs = {*request.model.modalities, *["limb"] * request.model.by_limb}
+        if lacking := sorted(needs.difference(offered(request))):
+            what = "labels for upper and lower limbs" if lacking[0] == "limb" else f"{lacking[0]} data"
+            reasons[f"{request.settings.dataset.name} has no {what}, which {request.settings.model['name']} needs."] = 1
+        else:
+            kept.append(request)
+    if not kept:
+        raise InputError("\n".join(reasons))
+    for reason in reasons:
+        log.info("Skipped: %s", reason)
+    return kept
 
 
 def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
@@ -48,7 +66,7 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
 
     for settings in sweep:
         declared: dict[str, Any] = {"none": {}, **(settings.model.get("ablations") or {})}
-        base = shared(Model.of(settings.model))
+        base = shared(Model.of(settings.model, readers_of(settings.dataset)))
         for name in declared if settings.ablation == "all" else [settings.ablation]:
             if name not in declared:
                 skipped[f"{settings.model['name']} has no ablation {name}. It has: {', '.join(declared)}."] = name

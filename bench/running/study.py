@@ -52,7 +52,8 @@ def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
 
     job_of = {id(job.settings): job for job in planned}
     for settings, own in fusions:
-        fuse_jobs(settings, [job_of[id(member)] for member in own])
+        if all(id(member) in job_of for member in own):
+            fuse_jobs(settings, [job_of[id(member)] for member in own])
 
     settings = jobs[0].settings
     tables = rebuild(settings.results_dir)

@@ -32,20 +32,30 @@ def read_transfer(source: Dataset, target: Dataset, views: Sequence[View], setti
             f"{name} shares no class with {source.settings.name}. "
             "Pass transfer.label_map, a table with the columns label (in the former) and maps_to (in the latter)."
         )
-    target = read_dataset(replace(target, catalog=Catalog(kept), readers=source.readers), views)
+    modalities = frozenset(view.modality for view in views)
+    if lacking := sorted(modalities - target.catalog.modalities):
+        raise InputError(f"transfer.dataset={name} has no {lacking[0]} data.")
+    readers = {**target.readers, "video": source.readers["video"]}
+    for modality in modalities:
+        if differing := source.readers[modality].mismatch(readers[modality]):
+            raise InputError(f"A model of {source.settings.name} cannot be tested on {name}: their {differing} differ.")
+    target = read_dataset(replace(target, catalog=Catalog(kept), readers=readers), views)
     refuse_broken_samples(target, settings.results_dir)
 
-    own, others = source.catalog.sources("video"), target.catalog.sources("video")
-    pairs = copies_among([*own, *others], source.readers["video"], source.cache)
-    seen = {other - len(own) for one, other in pairs if one < len(own) <= other}
-    seen_keys = {others[position].key for position in seen}
-    unseen = [sample for sample in target.catalog.samples if sample.sources["video"].key not in seen_keys]
+    count, seen = len(source.catalog), set()
+    for modality in source.catalog.modalities & target.catalog.modalities:
+        if readers[modality] == source.readers[modality]:
+            others = target.catalog.sources(modality)
+            pairs = copies_among([*source.catalog.sources(modality), *others], readers[modality], source.cache)
+            keys = {others[other - count].key for one, other in pairs if one < count <= other}
+            seen |= {name for name, own in zip(target.catalog.ids, others, strict=True) if own.key in keys}
+    unseen = [sample for sample in target.catalog.samples if sample.id not in seen]
     if not unseen:
         raise InputError(f"Every usable clip of {name} is a copy of one in {source.settings.name}.")
-    copied = len(others) - len(unseen)
+    copied = len(seen)
     log.info("Transfer to %s: %d samples. %d copies of the training data are left out.", name, len(unseen), copied)
     target = replace(target, catalog=Catalog(unseen))
-    data = describe_data(target, frozenset(view.modality for view in views))
+    data = describe_data(target, modalities)
     return Transfer(target, Condition(name=name, target=data.model_copy(update={"excluded": data.excluded + copied})))
 
 

@@ -40,4 +40,6 @@ def describe_data(dataset: Dataset, modalities: frozenset[str]) -> Data:
         excluded=len(dataset.broken),
         simulated=dataset.settings.simulated,
         credit=dataset.settings.credit,
+        note=dataset.settings.note,
+        leak=dataset.settings.leak,
     )

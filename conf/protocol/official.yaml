@@ -1,1 +1,2 @@
 _target_: actionbench.bench.splits.protocols.official
+refit: true

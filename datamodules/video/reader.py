@@ -4,18 +4,19 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.reader import Reader, segment
 from actionbench.datamodules.video.clip import Clip, VideoView
+from actionbench.datamodules.video.datasets.folders import find_videos
 from actionbench.datamodules.video.decoders import Picture, find_decoder
+from actionbench.datamodules.video.summaries import Duration, Sketch
 from actionbench.datamodules.video.timeline import Timeline, read_timeline
-from actionbench.datamodules.view import Reader
-
-# People round end times up, but a segment that overshoots by more is in other units or of another file.
-OVERSHOOT_SECONDS = 1.0
+from actionbench.datamodules.view import View
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,16 @@ class VideoReader(Reader):
     def __post_init__(self) -> None:
         find_decoder(self.decoder)
 
+    @property
+    def summaries(self) -> list[View]:
+        return [Duration(), Sketch()]
+
+    def find(self, root: Path) -> list[Path]:
+        return find_videos(root)
+
+    def timeline(self, path: Path) -> Timeline:
+        return read_timeline(path)
+
     def read(
         self, sources: Sequence[Source], views: Sequence[VideoView]
     ) -> Iterator[tuple[Source, list[Clip] | InputError]]:
@@ -44,9 +55,10 @@ class VideoReader(Reader):
         requests = [view.request for view in views]
         cuts = []
         for source in sources:
-            span = timeline.span(source.start, source.end)
-            if fault := _fault(source, span, timeline):
-                yield source, fault
+            try:
+                span = segment(source, timeline)
+            except InputError as error:
+                yield source, error
             else:
                 cuts.append(_Cut(source, span, {key: timeline.sample(span, key[0]) for key in requests}))
         if not cuts:
@@ -66,13 +78,6 @@ class VideoReader(Reader):
                     if not users[used]:
                         del held[used]
                 yield cut.source, [clips[key] for key in requests]
-
-
-def _fault(source: Source, span: range, timeline: Timeline) -> InputError | None:
-    segment = f"{source.path}: the segment {source.start or 0:g}-{source.end or timeline.duration:g} s"
-    if (source.start or 0) >= timeline.duration or (source.end or 0) > timeline.duration + OVERSHOOT_SECONDS:
-        return InputError(f"{segment} runs past the video's end at {timeline.duration:.2f} s. Times are seconds")
-    return None if span else InputError(f"{segment} holds no frame")
 
 
 def _on_screen(

@@ -18,7 +18,7 @@ class Duration(VideoView):
     is_summary: ClassVar[bool] = True
 
     def compute(self, clip: Clip) -> np.ndarray:
-        return np.array([clip.duration], np.float32)
+        return np.array((clip.duration,), [("seconds", np.float32)])
 
 
 @dataclass(frozen=True)

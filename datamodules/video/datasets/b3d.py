@@ -2,19 +2,20 @@
 
 from pathlib import Path
 
+from actionbench.datamodules import listing
 from actionbench.datamodules.catalog import Sample
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.video.datasets import clips, folders
+from actionbench.datamodules.video.datasets import folders
 
 
 def list_samples(root: Path, manifest: Path | None = None) -> list[Sample]:
     videos = folders.find_videos(root)
-    manifest = manifest or root / clips.MANIFEST
-    if manifest == root / clips.MANIFEST and not manifest.is_file():
+    manifest = manifest or root / listing.MANIFEST
+    if manifest == root / listing.MANIFEST and not manifest.is_file():
         first, last = (path.relative_to(root).as_posix() for path in (videos[0], videos[-1]))
         raise InputError(
             "B3D's public download has no action labels: it is aerial traffic video with vehicle boxes. "
             f"Label segments yourself, in {manifest} or the file given as dataset.manifest, with times in seconds:\n"
             f"path,label,start,end\n{first},merging,12.0,15.5\n{last},yielding,40.0,43.0"
         )
-    return clips.from_manifests([manifest], [root, root / "videos"])
+    return listing.from_manifests([manifest], [root, root / "videos"], "video")

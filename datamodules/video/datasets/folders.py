@@ -3,40 +3,17 @@
 from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample, Source
-from actionbench.datamodules.errors import InputError, LayoutError, bullets
-from actionbench.datamodules.files import find_files
+from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files import find_files, find_samples
 
 SUFFIXES = {
-    *(".3gp", ".asf", ".avi", ".divx", ".dv", ".flv", ".gif", ".h264", ".hevc", ".m2ts", ".m4v", ".mjpeg"),
-    *(
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".mxf",
-        ".ogv",
-        ".ts",
-        ".vob",
-        ".webm",
-        ".wmv",
-        ".y4m",
-    ),
+    *(".3gp", ".asf", ".avi", ".divx", ".dv", ".flv", ".gif", ".h264", ".hevc", ".m2ts", ".m4v", ".mjpeg", ".mkv"),
+    *(".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
 }
 
 
 def find_videos(root: Path) -> list[Path]:
-    if not root.is_dir():
-        raise LayoutError(f"{root} is not a folder." if root.exists() else f"The folder {root} does not exist.")
-    if not (videos := find_files(root, SUFFIXES)):
-        raise LayoutError(f"{root} holds no video files.")
-    return videos
-
-
-def refuse_misnamed(paths: list[Path]) -> None:
-    if paths:
-        raise LayoutError(f"These files are not named as the dataset's are:{bullets(list(map(str, paths)))}")
+    return find_samples(root, SUFFIXES, "video")
 
 
 def video_sample(root: Path, path: Path, label: str, group: str = "", split: str = "") -> Sample:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample
+from actionbench.datamodules.files import refuse_misnamed
 from actionbench.datamodules.tables import Row, read_lines
 from actionbench.datamodules.video.datasets import folders
 
@@ -19,7 +20,7 @@ def source_video(path: Path) -> str:
 
 def list_samples(root: Path, split: int = 1, splits_dir: Path | None = None) -> list[Sample]:
     videos = folders.find_videos(root)
-    folders.refuse_misnamed([path for path in videos if not source_video(path)])
+    refuse_misnamed([path for path in videos if not source_video(path)])
     usual = ["splits", "testTrainMulti_7030_splits"]
     sides = {}
     for file in folders.find_split_files(root, splits_dir, usual, f"_test_split{split}.txt"):

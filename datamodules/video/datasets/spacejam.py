@@ -17,7 +17,8 @@ CLASSES = ["block", "pass", "run", "dribble", "shoot", "ball in hand", "defense"
 DISCARD = 10
 
 
-def list_samples(root: Path) -> list[Sample]:
+def list_samples(root: Path, joints: bool = False) -> list[Sample]:
+    """With `joints`, the .npy file beside each clip is its skeleton."""
     videos = {path.stem: path for path in folders.find_videos(root)}
     annotations = root / "annotation_dict.json"
     if not annotations.is_file():
@@ -29,11 +30,16 @@ def list_samples(root: Path) -> list[Sample]:
     classes = {key: classes[_base(key)] for key in videos if _base(key) in classes} | classes
     test_list = root / "testset_keys_1lug2020.txt"
     tested = set(_read_json(test_list, list[str])) if test_list.is_file() else set()
+
+    def sources(key: str) -> dict[str, Source]:
+        video = videos.get(key, root / "examples" / f"{key}.mp4")
+        return {"video": Source(video)} | ({"skeleton": Source(video.with_suffix(".npy"))} if joints else {})
+
     return [
         Sample(
             id=key,
             label=CLASSES[number],
-            sources={"video": Source(videos.get(key, root / "examples" / f"{key}.mp4"))},
+            sources=sources(key),
             group=_base(key),
             split=("test" if key in tested else "train") if tested else "",
             is_copy=key != _base(key) and _base(key) in classes,

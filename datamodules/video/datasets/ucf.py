@@ -4,6 +4,7 @@ import re
 from pathlib import Path, PureWindowsPath
 
 from actionbench.datamodules.catalog import Sample
+from actionbench.datamodules.files import refuse_misnamed
 from actionbench.datamodules.tables import read_lines
 from actionbench.datamodules.video.datasets import folders
 
@@ -21,7 +22,7 @@ def class_and_group(path: Path) -> tuple[str, str] | None:
 
 def list_samples(root: Path, split: int = 1, splits_dir: Path | None = None) -> list[Sample]:
     named = {path: class_and_group(path) for path in folders.find_videos(root)}
-    folders.refuse_misnamed([path for path, found in named.items() if not found])
+    refuse_misnamed([path for path, found in named.items() if not found])
     sides = {
         PureWindowsPath(line.split()[0]).stem: "train" if file.name.startswith("train") else "test"
         for file in folders.find_split_files(root, splits_dir, ["ucfTrainTestlist"], f"list{split:02}.txt")

@@ -1,0 +1,12 @@
+_target_: actionbench.datamodules.skeleton.datasets.ntu.list_samples
+version: 120
+split: cross_subject
+actions: all
+layout: ntu25
+fps: 30
+people: 2
+credit: NTU RGB+D (Shahroudy et al. 2016, Liu et al. 2020)
+about: |
+  The skeletons of NTU RGB+D 60 or 120, grouped by performer.
+  Request them at https://rose1.ntu.edu.sg/dataset/actionRecognition
+  Layout: files named like S001C001P001R001A001.skeleton, at any depth below <root>

@@ -1,0 +1,3 @@
+_target_: actionbench.datamodules.imu.views.Features
+frame: sensor
+copies: 6

@@ -1,0 +1,20 @@
+defaults:
+  - imu_features@views.features
+  - _self_
+
+steps:
+  select:
+    _target_: actionbench.baselines.imu.selection.BestFirst
+  scale:
+    _target_: sklearn.preprocessing.PowerTransformer
+  pca:
+    _target_: sklearn.decomposition.PCA
+    n_components: 0.99
+
+ablations:
+  no_selection:
+    steps: {select: null}
+  no_pca:
+    steps: {pca: null}
+  world_frame:
+    views: {features: {frame: world}}

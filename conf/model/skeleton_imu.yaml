@@ -1,0 +1,2 @@
+about: The late fusion of a skeleton model and an inertial one.
+members: [minirocket, imu_minirocket]

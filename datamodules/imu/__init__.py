@@ -1,0 +1,1 @@
+"""Wearable inertial sensors, and the views computed from their signals."""

@@ -1,0 +1,167 @@
+"""A quaternion extended Kalman filter: the gyroscope predicts, and gravity and the magnetic field correct.
+
+The filter tracks the error of the quaternion, with the gyroscope's bias and the horizontal velocity. A limb's own
+acceleration is often larger than gravity, so it is not compared with gravity directly. Instead it is integrated: a
+tilted estimate makes the velocity run away, and a worn sensor's velocity does not.
+"""
+
+import numpy as np
+from numba import njit
+
+from actionbench.datamodules.imu.signals import GRAVITY
+
+# Noise densities, per root hertz.
+GYRO_NOISE = np.radians(0.02)
+GYRO_SCALE_NOISE = 0.0015  # As a share of the rate of turn.
+BIAS_DRIFT = np.radians(0.003)
+ACCELERATION_NOISE = 0.02
+VELOCITY_NOISE = 0.3  # m/s: how far the velocity strays from zero.
+HEADING_NOISE = np.radians(4.0)
+# At the start.
+TILT_DOUBT, BIAS_DOUBT = np.radians(10.0), np.radians(0.5)
+SETTLING_SECONDS = 0.5
+# Below these for REST_SECONDS the sensor lies still, and the gyroscope reads its bias.
+REST_ROTATION, REST_ACCELERATION, REST_SECONDS = np.radians(2.0), 0.5, 1.0
+# A field whose strength or dip differs from the usual by this much counts half as surely.
+FIELD_TOLERANCE = 0.05
+
+TURN, BIAS, VELOCITY, STATES = 0, 3, 6, 8
+
+Quaternion = tuple[float, float, float, float]
+Vector = tuple[float, float, float]
+
+
+def estimate(rotation: np.ndarray, acceleration: np.ndarray, magnetic: np.ndarray | None, rate: float) -> np.ndarray:
+    """Quaternions (T, 4), w first, from the sensor's axes to east, north and up.
+
+    Each input is (T, 3): rad/s, m/s² and any unit. Without a magnetic field the heading starts at zero and drifts.
+    """
+    magnetic = np.full(rotation.shape, np.nan) if magnetic is None else magnetic
+    arrays = (np.array(values, float, order="C") for values in (rotation, acceleration, magnetic))
+    return _filter(*arrays, 1 / float(rate))
+
+
+@njit(cache=True, nogil=True)
+def _filter(rotation: np.ndarray, acceleration: np.ndarray, magnetic: np.ndarray, step: float) -> np.ndarray:
+    quaternions = np.empty((len(rotation), 4))
+    ax = ay = az = 0.0
+    settling = min(len(rotation), max(1, int(SETTLING_SECONDS / step)))
+    q = (1.0, 0.0, 0.0, 0.0)
+    for t in range(settling):
+        x, y, z = _rotated(q, acceleration[t])
+        ax, ay, az = ax + x, ay + y, az + z
+        q = _product(q, _turn(rotation[t, 0] * step, rotation[t, 1] * step, rotation[t, 2] * step))
+    q = _unit((np.sqrt(ax * ax + ay * ay + az * az) + az + 1e-9, ay + 1e-7, -ax, 0.0))
+
+    state, covariance = np.zeros(STATES), np.zeros((STATES, STATES))
+    for i in range(STATES):
+        covariance[i, i] = (TILT_DOUBT if i < BIAS else BIAS_DOUBT if i < VELOCITY else 1.0) ** 2
+    jacobian, spare, smooth = np.zeros((STATES, STATES)), np.zeros((STATES, STATES)), acceleration[0].copy()
+    rested = strength = dip = fields = 0.0
+
+    for t in range(len(rotation)):
+        gx, gy, gz = rotation[t, 0] - state[BIAS], rotation[t, 1] - state[BIAS + 1], rotation[t, 2] - state[BIAS + 2]
+        if t:
+            q = _product(q, _turn(gx * step, gy * step, gz * step))
+        speed = np.sqrt(gx * gx + gy * gy + gz * gz)
+        east, north, _ = _rotated(q, acceleration[t])
+        state[VELOCITY] += east * step
+        state[VELOCITY + 1] += north * step
+        _spread(covariance, jacobian, spare, q, speed, step)
+
+        for axis in range(2):
+            _correct(state, covariance, spare[0], VELOCITY + axis, 0.0, VELOCITY_NOISE**2 / step)
+
+        shake = 0.0
+        for axis in range(3):
+            smooth[axis] += (acceleration[t, axis] - smooth[axis]) * min(1.0, 2 * step)
+            shake += (acceleration[t, axis] - smooth[axis]) ** 2
+        rested = rested + step if speed < REST_ROTATION and shake < REST_ACCELERATION**2 else 0.0
+        if rested > REST_SECONDS:
+            for axis in range(3):
+                _correct(state, covariance, spare[0], BIAS + axis, rotation[t, axis], (4 * GYRO_NOISE) ** 2 / step)
+
+        east, north, up = _rotated(q, magnetic[t])
+        if (level := np.sqrt(east * east + north * north)) > 0:
+            heading, own_strength, own_dip = np.arctan2(east, north), np.hypot(level, up), np.arctan2(up, level)
+            if not fields:
+                q, heading, state[VELOCITY:] = _product(_turn(0.0, 0.0, heading), q), 0.0, 0.0
+            fields += 1
+            strength, dip = strength + (own_strength - strength) / fields, dip + (own_dip - dip) / fields
+            disturbance = ((own_strength / strength - 1) ** 2 + (own_dip - dip) ** 2 / 4) / FIELD_TOLERANCE**2
+            _correct(state, covariance, spare[0], TURN + 2, heading, HEADING_NOISE**2 / step * (1 + disturbance) ** 2)
+
+        q = _unit(_product(_turn(state[TURN], state[TURN + 1], state[TURN + 2]), q))
+        state[:BIAS] = 0
+        quaternions[t] = q
+    return quaternions
+
+
+@njit(cache=True)
+def _spread(
+    covariance: np.ndarray, jacobian: np.ndarray, spare: np.ndarray, q: Quaternion, speed: float, step: float
+) -> None:
+    """P becomes (I + J) P (I + J)' + Q: bias turns the estimate, and tilt leaks gravity into the velocity."""
+    for axis, unit in enumerate(((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))):
+        column = _rotated(q, unit)
+        for row in range(3):
+            jacobian[TURN + row, BIAS + axis] = -column[row] * step
+    jacobian[VELOCITY, TURN + 1], jacobian[VELOCITY + 1, TURN] = GRAVITY * step, -GRAVITY * step
+    for _ in range(2):
+        for i in range(STATES):
+            for j in range(STATES):
+                spare[j, i] = covariance[i, j]
+            for k in range(VELOCITY):
+                if jacobian[i, k]:
+                    for j in range(STATES):
+                        spare[j, i] += jacobian[i, k] * covariance[k, j]
+        for i in range(STATES):
+            for j in range(STATES):
+                covariance[i, j] = spare[i, j]
+    for i in range(STATES):
+        noise = (
+            GYRO_NOISE + GYRO_SCALE_NOISE * speed if i < BIAS else BIAS_DRIFT if i < VELOCITY else ACCELERATION_NOISE
+        )
+        covariance[i, i] += noise * noise * step
+
+
+@njit(cache=True)
+def _correct(
+    state: np.ndarray, covariance: np.ndarray, column: np.ndarray, index: int, measured: float, variance: float
+) -> None:
+    """The Kalman update for a measurement of one state."""
+    for i in range(STATES):
+        column[i] = covariance[i, index]
+    surprise, weight = measured - state[index], 1 / (column[index] + variance)
+    for i in range(STATES):
+        state[i] += column[i] * weight * surprise
+        for j in range(STATES):
+            covariance[i, j] -= column[i] * column[j] * weight
+
+
+@njit(cache=True)
+def _turn(x: float, y: float, z: float) -> Quaternion:
+    angle = np.sqrt(x * x + y * y + z * z) + 1e-20
+    scale = np.sin(angle / 2) / angle
+    return np.cos(angle / 2), x * scale, y * scale, z * scale
+
+
+@njit(cache=True)
+def _product(a: Quaternion, b: Quaternion) -> Quaternion:
+    return (
+        a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
+        a[0] * b[1] + a[1] * b[0] + a[2] * b[3] - a[3] * b[2],
+        a[0] * b[2] - a[1] * b[3] + a[2] * b[0] + a[3] * b[1],
+        a[0] * b[3] + a[1] * b[2] - a[2] * b[1] + a[3] * b[0],
+    )
+
+
+@njit(cache=True)
+def _rotated(q: Quaternion, vector: np.ndarray | Vector) -> Vector:
+    return _product(_product(q, (0.0, vector[0], vector[1], vector[2])), (q[0], -q[1], -q[2], -q[3]))[1:]
+
+
+@njit(cache=True)
+def _unit(q: Quaternion) -> Quaternion:
+    size = np.sqrt(q[0] ** 2 + q[1] ** 2 + q[2] ** 2 + q[3] ** 2)
+    return q[0] / size, q[1] / size, q[2] / size, q[3] / size

@@ -1,0 +1,1 @@
+"""Joint positions over time, and the views computed from them."""

@@ -1,0 +1,1 @@
+"""Each module lists the samples of one layout of pose files."""

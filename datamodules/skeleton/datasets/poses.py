@@ -1,0 +1,97 @@
+"""The user's own poses: files in class folders or a manifest, a tracking table with events, or a pyskl pickle."""
+
+import logging
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import NonNegativeInt
+
+from actionbench.datamodules import listing
+from actionbench.datamodules.catalog import Sample, Source
+from actionbench.datamodules.errors import InputError, readable, suggest
+from actionbench.datamodules.manifest import refuse_lookalikes, refuse_partial, split_in, split_named_in
+from actionbench.datamodules.reader import Reader
+from actionbench.datamodules.skeleton.formats import pyskl, tracking
+from actionbench.datamodules.skeleton.reader import PoseReader
+from actionbench.datamodules.tables import read_table
+from actionbench.datamodules.video.datasets.clips import group_in_name
+
+log = logging.getLogger(__name__)
+
+Window = tuple[NonNegativeInt, NonNegativeInt]  # Frames before and after an event.
+
+
+def list_samples(
+    root: Path,
+    readers: Mapping[str, Reader],
+    manifest: Path | None = None,
+    group_pattern: str | None = None,
+    split: str | None = None,
+    window: Window = (10, 10),
+) -> list[Sample]:
+    reader = _reader(readers)
+    if manifest and manifest.suffix.lower() in pyskl.SUFFIXES:
+        samples = _from_pickle(manifest, split)
+    elif not manifest and (root / "events.csv").is_file():
+        samples = _from_events(root, {}, window)
+    else:
+        samples = listing.own_samples(root, manifest, "skeleton", reader.find)
+    return listing.grouped(samples, group_in_name, group_pattern)
+
+
+def list_class_windows(root: Path, readers: Mapping[str, Reader], windows: dict[str, Window]) -> list[Sample]:
+    """Place each window by its event's class, as the paper does. That leaks the label into the input."""
+    _reader(readers)
+    return _from_events(root, {label.casefold(): own for label, own in windows.items()}, None)
+
+
+def _reader(readers: Mapping[str, Reader]) -> PoseReader:
+    if not isinstance(reader := readers.get("skeleton"), PoseReader):
+        raise InputError("Say which joints the files hold, as in dataset.layout=coco17, or give a layout's YAML file.")
+    return reader
+
+
+def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | None) -> list[Sample]:
+    rows = read_table(root / "events.csv", ["game", "frame", "player", "label"], ["path", "group", "split"]).rows
+    refuse_lookalikes("label", ((row["label"], f"{row.file}, line {row.line}") for row in rows))
+    samples: dict[str, Sample] = {}
+    for row in rows:
+        if not re.fullmatch(r"\d{1,15}([.,]0)?", row["frame"]):
+            raise row.error(f"the frame {row['frame']!r} is not a whole number.")
+        if not (window := by_class.get(row["label"].casefold(), default)):
+            raise row.error(f"dataset.windows has none for {row['label']!r}. {suggest(row['label'], by_class)}")
+        frame = int(re.split("[.,]", row["frame"])[0])
+        part = tracking.window(row["game"], row["player"], frame - window[0], frame + window[1])
+        source = Source(root / (row["path"].replace("\\", "/") or "tracking.csv"), part=part)
+        name = f"{row['game']}/{row['player']}/{frame}"
+        sample = Sample(name, row["label"], {"skeleton": source}, row["group"] or row["game"], split_in(row))
+        if (first := samples.setdefault(name, sample)) != sample:
+            raise row.error(f"this game, frame and player also have the event {first.label!r}. Keep one.")
+    refuse_partial([(row, row["group"]) for row in rows], "group")
+    refuse_partial([(row, row["split"]) for row in rows], "split")
+    if repeats := len(rows) - len(samples):
+        log.warning("%s: %d events are listed again, and count once.", rows[0].file, repeats)
+    return list(samples.values())
+
+
+def _from_pickle(file: Path, split: str | None) -> list[Sample]:
+    """Its lists are named like xsub_train and xsub_val, or train1 and test1. A lone `val` is the test side."""
+    with readable(file):
+        annotations, lists = pyskl.load(file)
+    schemes: dict[str, dict[str, list[str]]] = {}
+    for key, names in lists.items():
+        schemes.setdefault(re.sub(r"_?(train|val|test)_?", "", key), {})[split_named_in(key)] = names
+    if split is not None and split not in schemes:
+        raise InputError(f"{file} has no dataset.split={split}. {suggest(split, schemes)}")
+    if split is None and len(schemes) > 1:
+        log.info("%s has the splits %s. For protocol=official, pass one as dataset.split.", file, ", ".join(schemes))
+    sides = schemes[split] if split is not None else next(iter(schemes.values())) if len(schemes) == 1 else {}
+    renamed = {} if "test" in sides else {"val": "test"}
+    side_of = {str(name): renamed.get(side, side) for side, names in sides.items() for name in names}
+    samples = []
+    for annotation in annotations:
+        name = str(annotation["frame_dir"])
+        source = Source(file, part=name)
+        samples.append(Sample(name, str(annotation["label"]), {"skeleton": source}, split=side_of.get(name, "")))
+    return samples

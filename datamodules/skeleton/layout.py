@@ -1,0 +1,128 @@
+"""A skeleton as data: its joints, bones, sides and axes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, pairwise
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import yaml
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from scipy.sparse.csgraph import connected_components
+
+from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.tables import read_lines
+
+SHIPPED = Path(__file__).parent / "layouts"
+# The paper's nine pairs. Neck and mid-hip are single joints.
+PAIRS = ("shoulder", "elbow", "wrist", "neck", "knee", "ankle", "hip", "mid_hip", "heel")
+SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
+
+Up = Literal["x", "y", "z", "-x", "-y", "-z"]
+Bones = list[tuple[int, int]]
+
+
+def plain(name: str) -> str:
+    """One spelling for lWrist, LWrist, L_WRIST and `wrist left`: left_wrist."""
+    words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+", name)]
+    side = [SIDES[word] for word in words if word in SIDES]
+    return "_".join([*side, *(word for word in words if word not in SIDES)])
+
+
+@with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))
+@dataclass(frozen=True)
+class Layout:
+    """Each entry of `bones` is a chain of joints. `sides` and `pairs` are needed only where names don't tell."""
+
+    joints: tuple[str, ...]
+    bones: tuple[tuple[str, ...], ...]
+    up: Up
+    dimensions: Literal[2, 3]
+    sides: tuple[tuple[str, str], ...] | None = None
+    pairs: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.numbers) < max(1, len(self.joints)):
+            raise ValueError("joints needs a different name for each joint")
+        named = [*self.bones, *(self.sides or ()), *(joints for _, joints in self.pairs)]
+        if unknown := [name for names in named for name in names if plain(name) not in self.numbers]:
+            raise ValueError(f"{unknown[0]} is not among the joints. {suggest(unknown[0], self.joints).rstrip('.')}")
+        if self.sides is None and (self.mirrored == np.arange(len(self.joints))).all():
+            raise ValueError("the names show no left and right. List them as sides, or write `sides: []`")
+        if self.dimensions == 2 and "z" in self.up:
+            raise ValueError("up cannot be z with two dimensions")
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {plain(name): number for number, name in enumerate(self.joints)}
+
+    @cached_property
+    def mirrored(self) -> np.ndarray:
+        """Each joint's twin on the other side, or itself."""
+        lefts = [name for name in self.numbers if name.startswith("left_")]
+        by_name = [(left, right) for left in lefts if (right := f"right{left[4:]}") in self.numbers]
+        twins = np.arange(len(self.joints))
+        for both in by_name if self.sides is None else self.sides:
+            twins[self._find(both)] = self._find(both[::-1])
+        return twins
+
+    def pair(self, name: str) -> list[int]:
+        """The joints that a name stands for, left first. Empty where the layout has none."""
+        given = {plain(pair): joints for pair, joints in self.pairs}
+        name = plain(name)
+        names = given.get(name) or [own for own in (name, f"left_{name}", f"right_{name}") if own in self.numbers]
+        return self._find(names)
+
+    def kept(self, pairs: Sequence[str] | None) -> list[int]:
+        if pairs is None:
+            return list(range(len(self.joints)))
+        if lacking := [name for name in pairs if not self.pair(name)]:
+            raise InputError(f"The layout has no joint {lacking[0]}. {suggest(lacking[0], filter(self.pair, PAIRS))}")
+        return sorted({joint for name in pairs for joint in self.pair(name)})
+
+    def links(self, kept: Sequence[int] | None = None) -> Bones:
+        """Bones between positions in `kept`. Joints that only removed ones separated become neighbours."""
+        whole = [(a, b) for chain in self.bones for a, b in pairwise(self._find(chain))]
+        if kept is None:
+            return whole
+        touches = np.zeros((len(self.joints),) * 2, bool)
+        for a, b in whole:
+            touches[a, b] = touches[b, a] = True
+        removed = np.setdiff1d(range(len(self.joints)), kept)
+        count, gap = connected_components(touches[np.ix_(removed, removed)]) if len(removed) else (0, removed)
+        borders = touches[:, removed] @ (gap[:, None] == np.arange(count))
+        linked = (touches | borders @ borders.T)[np.ix_(kept, kept)]
+        return [(a, b) for a, b in combinations(range(len(kept)), 2) if linked[a, b]]
+
+    def upright(self, joints: np.ndarray) -> np.ndarray:
+        """Turn the coordinates so that the second one points up."""
+        turned = np.roll(joints, 1 - "xyz".index(self.up[-1]), axis=-1)
+        return turned * np.float32([1, -1, -1][: self.dimensions]) if self.up[0] == "-" else turned
+
+    def _find(self, names: Sequence[str]) -> list[int]:
+        return [self.numbers[plain(name)] for name in names]
+
+
+def read_layout(name: str, **changes: Any) -> Layout:
+    """A shipped layout, or the path of a YAML file."""
+    shipped = {file.stem: file for file in SHIPPED.glob("*.yaml")}
+    file = shipped.get(name, Path(name).expanduser())
+    if not file.is_file():
+        raise InputError(f"dataset.layout={name} is neither a file nor a shipped layout. {suggest(name, shipped)}")
+    try:
+        fields = yaml.load("".join(read_lines(file)), yaml.BaseLoader)
+        if not isinstance(fields, dict) or not isinstance(pairs := fields.get("pairs") or {}, dict):
+            raise InputError(f"{file}: a layout has the keys joints, bones, up and dimensions, and pairs by name.")
+        fields["pairs"] = [(pair, own if isinstance(own, list) else [own]) for pair, own in pairs.items()]
+        fields["dimensions"] = {"2": 2, "3": 3}.get(str(fields.get("dimensions")))
+        fields["up"] = str(fields.get("up")).casefold()
+        return TypeAdapter(Layout).validate_python(fields | {k: v for k, v in changes.items() if v is not None})
+    except yaml.YAMLError as error:
+        raise InputError(f"{file}: {' '.join(str(error).split())}") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InputError(": ".join(map(str, [file, *first["loc"][:1], cause]))) from error

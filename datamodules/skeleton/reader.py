@@ -1,0 +1,116 @@
+"""Open any kind of pose file, and hand out its actors in upright coordinates."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from actionbench.datamodules.catalog import Source
+from actionbench.datamodules.errors import InputError, readable
+from actionbench.datamodules.files import find_samples
+from actionbench.datamodules.reader import Reader, segment
+from actionbench.datamodules.sequences import Ticks, summary
+from actionbench.datamodules.skeleton.bodies import choose_actors
+from actionbench.datamodules.skeleton.formats import arrays, ntu, openpose, pyskl, tracking
+from actionbench.datamodules.skeleton.layout import Layout
+from actionbench.datamodules.skeleton.poses import Poses, is_seen
+from actionbench.datamodules.view import View
+
+# Files that hold one recording.
+FORMATS: dict[str, Callable[[Path, Layout], np.ndarray]] = {
+    ".json": openpose.read,
+    ".mat": arrays.read_mat,
+    ".npy": arrays.read_npy,
+    ".npz": arrays.read_npz,
+    ".skeleton": ntu.read,
+}
+
+
+@dataclass(frozen=True)
+class PoseReader(Reader):
+    layout: Layout
+    fps: Annotated[float, Field(gt=0, lt=1e5)] = 30.0
+    people: Annotated[int, Field(ge=1, le=32)] = 1
+
+    @property
+    def summaries(self) -> list[View]:
+        return [PoseSummary(reader=self)]
+
+    def find(self, root: Path) -> list[Path]:
+        """A folder of OpenPose's files for single frames is one recording."""
+        files = [file for file in find_samples(root, FORMATS, "pose") if not file.name.endswith("_inertial.mat")]
+        return list(dict.fromkeys(file.parent if openpose.is_frame(file) else file for file in files))
+
+    def timeline(self, path: Path) -> Ticks:
+        with readable(path):
+            return Ticks(self._open(path, [Source(path)])("").shape[1], self.fps)
+
+    def mismatch(self, other: "PoseReader") -> str:
+        own, others = ((list(r.layout.numbers), r.layout.dimensions, r.people) for r in (self, other))
+        return "" if own == others else "joints, dimensions or numbers of people"
+
+    def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:
+        path = sources[0].path
+        with readable(path):
+            bodies_of = self._open(path, sources)
+        for source in sources:
+            try:
+                with readable(path, source.part):
+                    poses = self._poses(bodies_of(source.part), source)
+            except InputError as error:
+                yield source, error
+            else:
+                yield source, [poses] * len(views)
+
+    def _open(self, path: Path, sources: Sequence[Source]) -> Callable[[str], np.ndarray]:
+        """A function from a part's name to its bodies."""
+        suffix = path.suffix.lower()
+        if sources[0].part:
+            return pyskl.reader(path) if suffix in pyskl.SUFFIXES else tracking.reader(path, sources, self.layout)
+        if not path.is_dir() and suffix not in FORMATS:
+            path.stat()
+            raise ValueError(f"a pose file ends in one of {', '.join(FORMATS)}")
+        bodies = FORMATS[".json" if path.is_dir() else suffix](path, self.layout)
+        return lambda _: bodies
+
+    def _poses(self, bodies: np.ndarray, source: Source) -> Poses:
+        bodies = arrays.as_bodies(bodies, self.layout)
+        span = segment(source, Ticks(bodies.shape[1], self.fps)) if bodies.shape[1] else range(0)
+        bodies = self.layout.upright(bodies[:, span.start : span.stop])
+        if not is_seen(bodies).any():
+            raise ValueError("no frame shows a body")
+        actors, dropped = choose_actors(bodies, self.people)
+        actors.flags.writeable = False  # Several views share them.
+        return Poses(actors, self.fps, dropped)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoseView(View):
+    """Subclass it as a frozen dataclass, and give it `compute(poses)`. It is handed the dataset's reader."""
+
+    modality: ClassVar[str] = "skeleton"
+
+    reader: PoseReader
+
+    def blank(self) -> Poses:
+        layout = self.reader.layout
+        steps = np.random.default_rng(0).normal(size=(self.reader.people, 60, len(layout.joints), layout.dimensions))
+        return Poses((20 * steps[:, :1] + steps.cumsum(axis=1)).astype(np.float32), self.reader.fps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoseSummary(PoseView):
+    is_summary: ClassVar[bool] = True
+
+    def compute(self, poses: Poses) -> np.ndarray:
+        actor = poses.joints[0]
+        seen = is_seen(actor)
+        repairs = {
+            "bodies dropped": poses.dropped_bodies,
+            "frames without a body": (~seen).sum(),
+            "missing joints filled": np.isnan(actor[seen, :, 0]).sum(),
+        }
+        return summary(poses.duration, actor, repairs)
