@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 
+from actionbench.baselines.calibration import fit_temperature
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
 
 FILE = "estimator.skops"
@@ -40,7 +40,7 @@ class ClassicalRecognizer:
         self.pipeline.fit(_features(batches), data.targets("train")[np.concatenate(places)])
         truth = data.targets("val")[:, None] == self.pipeline.classes_
         if len(truth) and not hasattr(self.pipeline, "predict_proba") and hasattr(self.pipeline, "decision_function"):
-            self.temperature = _fit_temperature(self._scores(_features(data.inputs("val"))), truth)
+            self.temperature = fit_temperature(self._scores(_features(data.inputs("val"))), truth)
         return []
 
     def predict_proba(self, batches: Iterable[Inputs]) -> np.ndarray:
@@ -87,14 +87,3 @@ class ClassicalRecognizer:
 
 def _features(batches: Iterable[Inputs]) -> np.ndarray:
     return np.vstack([np.hstack([view.reshape(len(view), -1).numpy() for view in batch]) for batch in batches])
-
-
-def _fit_temperature(scores: np.ndarray, truth: np.ndarray) -> float:
-    # Softened as in Platt's method, so that a small, perfect validation set does not claim certainty.
-    doubt = 1 / (len(truth) + 2)
-    targets = truth * (1 - doubt) + doubt / truth.shape[1]
-
-    def loss(log_temperature: float) -> float:
-        return -(targets * log_softmax(scores / np.exp(log_temperature), axis=1)).sum()
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), method="bounded").x))

@@ -22,6 +22,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from actionbench.baselines import arithmetic
+from actionbench.baselines.calibration import Tempered, fit_temperature
 from actionbench.baselines.pretrained import load_pretrained
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
 from actionbench.baselines.training import Recipe, Training
@@ -57,7 +58,7 @@ class NeuralRecognizer:
     ) -> None:
         self.recipe, self.budget, self.seed = recipe, budget, seed
         pl.seed_everything(seed, verbose=False)
-        self.network = build()
+        self.network = Tempered(build()) if recipe.calibrate else build()
         self.examples = [torch.randn(2, *shape) for shape in input_shapes]
         self._arithmetic = arithmetic.Arithmetic()
         # Lazy modules take their sizes from the first batch.
@@ -94,6 +95,9 @@ class NeuralRecognizer:
         with _honest_exits(trainer):
             trainer.fit(training, datamodule=cast(pl.LightningDataModule, data), ckpt_path=keeper.resumable())
         keeper.report(training)
+        if isinstance(self.network, Tempered) and len(targets := data.targets("val")):
+            scores = np.log(self.predict_proba(data.inputs("val")).clip(1e-30))
+            self.network.temperature = torch.tensor(fit_temperature(scores, np.eye(scores.shape[1])[targets]))
         return training.epochs()
 
     @torch.inference_mode()
@@ -104,7 +108,8 @@ class NeuralRecognizer:
         return torch.cat(scores).double().softmax(dim=1).numpy()
 
     def calibrate_like(self, other: Self) -> None:
-        """A network's probabilities are its own."""
+        if isinstance(self.network, Tempered) and isinstance(other.network, Tempered):
+            self.network.temperature = other.network.temperature
 
     def save(self, folder: Path) -> None:
         torch.save({name: value.cpu() for name, value in self.network.state_dict().items()}, folder / FILE)

@@ -27,6 +27,7 @@ class Recipe:
     label_smoothing: float = 0.1
     schedule: Literal["cosine", "plateau"] = "cosine"
     patience: int = 5
+    calibrate: bool = False  # Fit a temperature on the validation data.
 
 
 class Training(pl.LightningModule):

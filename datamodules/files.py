@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
 from natsort import natsorted
 
 from actionbench.datamodules.errors import InputError, LayoutError, bullets
@@ -70,3 +71,8 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def write_array(path: Path, array: np.ndarray) -> None:
+    with atomic(path) as draft, draft.open("wb") as file:
+        np.save(file, array)

@@ -58,6 +58,11 @@ class View(Keyed, ABC):
         return self.modality
 
     @property
+    def remark(self) -> str:
+        """What a user should know about it on this dataset."""
+        return ""
+
+    @property
     def facts(self) -> dict[str, Any]:
         """What a network may ask for as an argument, such as a skeleton's `bones`."""
         return {}

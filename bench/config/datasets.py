@@ -34,6 +34,7 @@ class Dataset:
     cache: ViewCache
     has_groups: bool  # When false, some or all samples are their own group, together with their copies.
     broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
+    lone_group: str = ""  # The group that all samples came from, if there was just one.
 
     def rows(self, view: View) -> Rows:
         return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
@@ -91,7 +92,7 @@ def list_dataset(settings: Settings) -> Dataset:
     cache = ViewCache(settings.cache_dir, settings.cache_views)
     if unread := sorted(catalog.modalities - readers.keys()):
         raise InputError(f"{dataset.name} has {unread[0]} data. Skeletons need a layout, and imu needs sensors.")
-    return Dataset(dataset, catalog, readers, cache, has_groups, {})
+    return Dataset(dataset, catalog, readers, cache, has_groups, {}, groups.pop() if len(groups) == 1 else "")
 
 
 def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:

@@ -20,7 +20,7 @@ from pydantic import (
     validate_call,
 )
 
-from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.errors import InputError, import_extra, suggest
 
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -63,6 +63,7 @@ class DatasetSettings(Plugin):
     about: str = ""
     note: str = ""  # What readers of its leaderboard must know.
     leak: str = ""  # How its samples give their labels away, if they do.
+    lone_repeats: PositiveInt = 1  # What `protocol.repeats=auto` means when all samples are of one group.
     # How its files are read. Each modality's reader takes the settings that it has fields for.
     decoder: str
     layout: str | None = None
@@ -70,6 +71,7 @@ class DatasetSettings(Plugin):
     up: str | None = None
     fps: float | None = None
     people: int | None = None
+    until_release: bool | None = None
     sensors: list[str] | None = None
     rate: float | None = None
     acceleration_unit: str | None = None
@@ -151,4 +153,6 @@ def locate(target: str) -> Callable[..., Any]:
     try:
         return get_object(target)
     except ImportError as error:
+        if target.startswith("xgboost."):
+            import_extra("xgboost", "xgboost")
         raise InputError(f"Cannot import {target}: {error.__cause__ or error}") from error

@@ -23,6 +23,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from actionbench import conf
+from actionbench.bench.config.joint_subsets import subset_ablations
 from actionbench.bench.config.nested import flatten
 from actionbench.bench.config.settings import DatasetSettings, Settings, explained
 from actionbench.bench.console import log
@@ -44,6 +45,7 @@ class Composer:
         self.code_dirs = [str(Path.cwd()), str(config_dir.parent)]
         make_importable(self.code_dirs)
         setup_globals()
+        OmegaConf.register_new_resolver("joint_subsets", subset_ablations, replace=True)
         search_path = create_config_search_path("pkg://actionbench.conf")
         if config_dir.is_dir():
             search_path.append("user", f"file://{config_dir}", anchor=SearchPathQuery("main"))

@@ -22,6 +22,12 @@ from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.view import View
 
 KNOWN_PACKAGES = ("actionbench.baselines.", "actionbench.datamodules.", "torch.nn.")
+# Parts of the shipped estimators that skops does not trust by itself.
+KNOWN_TYPES = (
+    *("sklearn.calibration._CalibratedClassifier", "sklearn.calibration._SigmoidCalibration"),
+    *("sklearn.neural_network._stochastic_optimizers.AdamOptimizer", "numpy.dtype"),
+    *("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier"),
+)
 
 
 def load_model(
@@ -52,7 +58,7 @@ def load_model(
         if model.frozen_weights != saved.frozen_weights:
             raise InputError(f"{folder} was trained on other weights than {', '.join(model.frozen_weights)} has now.")
         recognizer = model.blank(len(saved.classes), budget or Budget())
-        recognizer.load(folder, vet)
+        recognizer.load(folder, lambda names: vet([name for name in names if name not in KNOWN_TYPES]))
     except InputError:
         raise
     except Exception as error:

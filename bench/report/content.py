@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from actionbench.bench.report import joints
 from actionbench.bench.report.frames import describe
 from actionbench.bench.report.grids import Facts, Grid, both, count, decimal, grid, interval, percent, text
-from actionbench.bench.report.verdicts import heading
+from actionbench.bench.report.verdicts import MEASURES, heading
 from actionbench.bench.results.inference import paired_difference
 from actionbench.bench.results.standings import CHANCE, FEW_GROUPS, Table, shuffled_twins
 
@@ -21,8 +22,10 @@ def main_grids(table: Table) -> list[Grid]:
     ranking = {
         "Rank": count("rank"),
         "Model": text("name"),
+        MEASURES[table.measure]: percent(table.measure),
+        "95% interval": interval(table.measure),
+        "Permutation p": decimal("permutation_p", digits=3),
         "Accuracy": percent("accuracy"),
-        "95% interval": interval("accuracy"),
         "Precision": percent("precision"),
         "Recall": percent("recall"),
         "F1": percent("f1"),
@@ -45,8 +48,9 @@ def main_grids(table: Table) -> list[Grid]:
             "Ablations",
             [facts for facts in rows if "effect" in facts],
             ablations,
-            "Points of accuracy against the full model, on the same samples.",
+            f"Points of {MEASURES[table.measure].replace('Acc', 'acc')} against the full model, on the same samples.",
         ),
+        *joints.grids(table),
         *_condition_grids(table),
         grid(
             "Incomplete",
@@ -99,7 +103,7 @@ def detail_grids(table: Table) -> list[Grid]:
             "Given and spent",
             [facts for facts in rows if not facts["row"].is_chance],
             given,
-            "Training is per fold. Latency is per clip, preprocessing included.",
+            "Training is per fold. Latency is per sample, preprocessing included.",
         ),
     ]
     return [one for one in grids if one and one.rows]
@@ -150,10 +154,11 @@ def overview_grids(tables: Sequence[Table]) -> list[Grid]:
         return []
     titles = [heading(table) for table in tables]
     titles = [f"{t} {table.id}" if titles.count(t) > 1 else t for t, table in zip(titles, tables, strict=True)]
-    cells = [{r.name: f"{100 * r.scores['accuracy'].value:.1f} (rank {r.rank})" for r in t.ranked} for t in tables]
+    titles = [title + ", AUC" * (table.measure == "roc_auc") for title, table in zip(titles, tables, strict=True)]
+    cells = [{r.name: f"{100 * r.score.value:.1f} (rank {r.rank})" for r in t.ranked} for t in tables]
     names = sorted({name for column in cells for name in column}, key=lambda name: (name == CHANCE, name))
     rows = [[name, *(column.get(name, "") for column in cells)] for name in names]
-    note = "Accuracy, in percent. Scores from different columns are not comparable."
+    note = "Accuracy or AUC, in percent. Scores from different columns are not comparable."
     inflation = grid(
         "Inflation from shuffled folds",
         [

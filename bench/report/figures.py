@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from actionbench.bench.report.formats import one_line
+from actionbench.bench.report.verdicts import MEASURES
 from actionbench.bench.results.inference import Estimate
 from actionbench.bench.results.rows import Row
 from actionbench.bench.results.standings import Table
@@ -66,18 +67,21 @@ def table_plots(table: Table) -> Iterator[Plot]:
     models = [row for row in ranked if not row.is_chance]
     if not models:
         return
-    chance = next(row for row in ranked if row.is_chance).scores["accuracy"].value
-    accuracies = [(row.name, row.scores["accuracy"]) for row in models]
+    chance, title = next(row for row in ranked if row.is_chance).score.value, MEASURES[table.measure]
     yield Plot(
-        "accuracy",
-        "Accuracy with its 95% interval. The dashed line is chance.",
-        partial(_intervals, accuracies, chance, "Accuracy, %"),
+        table.measure,
+        f"{title} with its 95% interval. The dashed line is chance.",
+        partial(intervals, [(row.name, row.score) for row in models], chance, f"{title}, %"),
     )
+    if table.measure == "roc_auc":
+        full = [row for row in models if not row.full][:MOST_SERIES]
+        caption = f"ROC curves for {table.entry.data.classes[0]}, pooled over the test folds."
+        yield Plot("roc", caption, partial(_roc, full))
     if timed := [row for row in models if row.mean("latency_seconds")][:MOST_SERIES]:
-        yield Plot("cost", "Accuracy against latency per clip, preprocessing included.", partial(_cost, timed))
+        yield Plot("cost", f"{title} against latency per sample, preprocessing included.", partial(_cost, timed))
     if effects := [(row.name, row.effect) for row in models if row.effect]:
-        caption = "Each ablation's change in accuracy, with its 95% interval."
-        yield Plot("ablations", caption, partial(_intervals, effects, 0, "Change, points"))
+        caption = f"Each ablation's change in {title.replace('Acc', 'acc')}, with its 95% interval."
+        yield Plot("ablations", caption, partial(intervals, effects, 0, "Change, points"))
     if stressed := [row for row in models if any(level > 1 for _, level in row.robustness)][:MOST_SERIES]:
         yield Plot(
             "robustness",
@@ -113,7 +117,7 @@ def _curves(curves: Sequence[pd.DataFrame]) -> Figure:
     return figure
 
 
-def _intervals(estimates: Sequence[tuple[str, Estimate]], reference: float, title: str) -> Figure:
+def intervals(estimates: Sequence[tuple[str, Estimate]], reference: float, title: str) -> Figure:
     names, values = zip(*estimates[:MOST_BARS], strict=True)
     figure = new_figure(WIDTH, 0.9 + 0.34 * len(names))
     axes = figure.subplots()
@@ -127,14 +131,26 @@ def _intervals(estimates: Sequence[tuple[str, Estimate]], reference: float, titl
     return figure
 
 
+def _roc(rows: Sequence[Row]) -> Figure:
+    figure = new_figure(WIDTH, 4.4 + 0.12 * len(rows))
+    axes = figure.subplots()
+    for row, style in _with_styles(rows):
+        false, true = row.outcomes.roc(0)
+        axes.plot(100 * false, 100 * true, markevery=0.15, markersize=5, linewidth=1.2, **style)
+    _legend(figure, axes.lines, rows)
+    axes.plot([0, 100], [0, 100], color="0.35", linestyle="--", linewidth=1)
+    axes.set(xlabel="False positives, %", ylabel="True positives, %", aspect="equal")
+    return figure
+
+
 def _cost(rows: Sequence[Row]) -> Figure:
     figure = new_figure(WIDTH, 3 + 0.12 * len(rows))
     axes = figure.subplots()
     for row, style in _with_styles(rows):
-        score, milliseconds = row.scores["accuracy"], 1000 * (row.mean("latency_seconds") or 0)
+        score, milliseconds = row.score, 1000 * (row.mean("latency_seconds") or 0)
         axes.vlines(milliseconds, 100 * score.low, 100 * score.high, color=style["color"], alpha=0.4)
         axes.plot(milliseconds, 100 * score.value, linestyle="", markersize=7, **style)
-    axes.set(xscale="log", xlabel="Latency per clip, ms", ylabel="Accuracy, %")
+    axes.set(xscale="log", xlabel="Latency per sample, ms", ylabel=f"{MEASURES[rows[0].measure]}, %")
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.6, high * 1.6)
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())

@@ -22,7 +22,7 @@ COLUMNS = (
     *NAMES,
     *("rank", "status", "samples", "groups", "folds", "seeds"),
     *(f"{metric}{end}" for metric in METRICS for end in ("", "_low", "_high")),
-    *("accuracy_fold_sd", "accuracy_seed_sd", "effect", "effect_low", "effect_high"),
+    *("accuracy_fold_sd", "accuracy_seed_sd", "effect", "effect_low", "effect_high", "ranked_by", "permutation_p"),
     *("input", "epochs", "pretraining", "trials", "parameters", "flops", "train_seconds", "latency_ms", "hardware"),
     *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table"),
 )
@@ -83,6 +83,8 @@ def describe(table: Table, row: Row) -> dict[str, object]:
     facts |= {
         "samples": int(row.outcomes.group_sizes.sum()),
         "groups": len(row.outcomes.group_sizes),
+        "ranked_by": row.measure,
+        "permutation_p": row.permutation_p,
         "accuracy_fold_sd": row.spread("fold"),
         "accuracy_seed_sd": row.spread("seed"),
     }

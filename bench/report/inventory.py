@@ -27,7 +27,7 @@ def inventory(composer: Composer) -> list[Grid]:
             "Models",
             ["model=", "ablation=", "Tunes", "About"],
             model_rows,
-            "Every model runs on every video dataset. An ablation goes with the model that lists it.",
+            "A model runs on every dataset that has its modality. An ablation goes with the model that lists it.",
         ),
         Grid("Other choices", ["Group", "Options"], others),
     ]

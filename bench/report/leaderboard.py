@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from actionbench.bench.console import results_console
-from actionbench.bench.report import content, figures, verdicts
+from actionbench.bench.report import content, figures, joints, verdicts
 from actionbench.bench.report.formats import (
     latex_grid,
     markdown_grid,
@@ -14,7 +14,7 @@ from actionbench.bench.report.formats import (
     spreadsheet_csv,
 )
 from actionbench.bench.report.frames import conditions_frame, folds_frame, leaderboard_frame
-from actionbench.bench.report.page import Image, Thumbnails, page
+from actionbench.bench.report.page import MOST_DETAILED, Image, Thumbnails, page
 from actionbench.bench.results.folder import ResultsFolder
 from actionbench.bench.results.records import slug
 from actionbench.bench.results.rows import Row
@@ -44,7 +44,12 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
     console = results_console()
     for table in tables:
         console.print(f"\n{one_line(verdicts.heading(table))}", style="bold")
-        for line in (verdicts.summary(table), *verdicts.caveats(table), verdicts.verdict(table)):
+        for line in (
+            verdicts.summary(table),
+            *verdicts.caveats(table),
+            verdicts.verdict(table),
+            *joints.findings(table),
+        ):
             console.print(one_line(line))
         for grid in content.main_grids(table):
             print_grid(grid)
@@ -56,7 +61,7 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
 
 def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row, list[Image]]:
     """Save each figure. One whose records are unchanged is not drawn again, and a PDF is never left stale."""
-    style = source_digest([figures.__name__])
+    style = source_digest([joints.__name__])
 
     def saved(name: str, plot: figures.Plot, rows: Sequence[Row]) -> Image:
         facts = [(r.name, r.scores, r.conditions, [result.record for result in r.results]) for r in rows]
@@ -74,8 +79,10 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
     with figures.styled():
         for table in tables:
             name = f"{slug(table.entry.data.name, table.entry.split.protocol)}-{table.id}"
-            images[table] = [saved(name, plot, table.ranked) for plot in figures.table_plots(table)]
-            for row in table.ranked:
+            images[table] = [
+                saved(name, plot, table.ranked) for plot in (*figures.table_plots(table), *joints.plots(table))
+            ]
+            for row in table.ranked[:MOST_DETAILED]:
                 name = row.entry.name_without_fold("seed")
                 images[row] = [saved(name, plot, [row]) for plot in figures.row_plots(row)]
     return images
@@ -97,10 +104,11 @@ def _markdown(tables: Sequence[Table], images: Mapping[Table | Row, Sequence[Ima
         parts += [f"## {markdown_text(verdicts.heading(table))}", markdown_text(verdicts.summary(table))]
         parts += [f"> {markdown_text(caveat)}" for caveat in verdicts.caveats(table)]
         parts.append(f"**{markdown_text(verdicts.verdict(table))}**")
+        parts += map(markdown_text, joints.findings(table))
         for grid in (*content.main_grids(table), *content.detail_grids(table)):
             parts += [f"### {grid.title}", markdown_grid(grid)]
         parts += [f"![{image.caption}]({image.file})" for image in images[table]]
-        if curves := [f"[{markdown_text(row.name)}]({i.file})" for row in table.ranked for i in images[row]]:
+        if curves := [f"[{markdown_text(row.name)}]({i.file})" for row in table.ranked for i in images.get(row, [])]:
             parts.append(f"Learning curves: {', '.join(curves)}")
     for grid in content.overview_grids(tables):
         parts += [f"## {grid.title}", markdown_grid(grid)]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from actionbench.bench.report import content, verdicts
+from actionbench.bench.report import content, joints, verdicts
 from actionbench.bench.report.grids import Grid, count, grid, percent, text
 from actionbench.bench.results.metrics import Outcomes, ratio
 from actionbench.bench.results.rows import Row
@@ -17,6 +17,7 @@ from actionbench.bench.results.standings import Table
 
 MISTAKES, CONFUSIONS, SHADES = 8, 10, 5
 MATRIX_UP_TO_CLASSES = 200
+MOST_DETAILED = 30  # The best rows of a table get a section and learning curves.
 
 # Gives a table's samples their pictures, as data URLs by id.
 Thumbnails = Callable[[Table, Sequence[str]], Mapping[str, str]]
@@ -43,14 +44,20 @@ def page(
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    details = {row: _details(row) for table in tables for row in table.ranked if not row.is_chance}
+    details = {row: _details(row) for table in tables for row in table.ranked[:MOST_DETAILED] if not row.is_chance}
     pictures = {}
     for table in tables:
         ids = {mistake.sample_id for row in table.rows if row in details for mistake in details[row]["mistakes"]}
         pictures[table] = thumbnails(table, sorted(ids)) if thumbnails else {}
     template = environment.get_template("leaderboard.html.jinja")
     return template.render(
-        tables=tables, content=content, verdicts=verdicts, images=images, details=details, pictures=pictures
+        tables=tables,
+        content=content,
+        joints=joints,
+        verdicts=verdicts,
+        images=images,
+        details=details,
+        pictures=pictures,
     )
 
 

@@ -3,6 +3,8 @@
 from actionbench.bench.results.inference import ALPHA
 from actionbench.bench.results.standings import FEW_GROUPS, Table
 
+MEASURES = {"accuracy": "Accuracy", "roc_auc": "ROC AUC"}
+
 
 def heading(table: Table) -> str:
     data, split = table.entry.data, table.entry.split
@@ -28,8 +30,9 @@ def caveats(table: Table) -> list[str]:
         f"Leaky: {data.leak}": data.leak,
         data.note: data.note,
         "Groups are unknown, so the data is split by sample. Scores may not hold for new people or videos.": (
-            not data.has_groups
+            not data.has_groups and not data.lone_group
         ),
+        f"All samples are of {data.lone_group}, so the scores hold within that person or source only.": data.lone_group,
         f"Unfinished rows, which are not ranked: {unfinished}.": unfinished,
         f"Broken samples excluded: {data.excluded:,}.": data.excluded,
         f"Only {table.test_groups} test groups: the intervals are rough. See each group's score.": (
@@ -44,11 +47,15 @@ def verdict(table: Table) -> str:
     if not table.ranked:
         return "No model has finished all of its folds."
     best, *others = table.ranked
-    score = best.scores["accuracy"]
-    lead = f"{best.name} leads with {score.value:.1%} accuracy (95% interval {score.low:.1%} to {score.high:.1%})"
+    score = best.score
+    if table.measure == "roc_auc":
+        amount = f"an AUC of {score.value:.3f} (95% interval {score.low:.3f} to {score.high:.3f})"
+    else:
+        amount = f"{score.value:.1%} accuracy (95% interval {score.low:.1%} to {score.high:.1%})"
+    lead = f"{best.name} leads with {amount}"
     tied = [row for row, p in zip(others, table.p_values[0, 1:], strict=True) if p > ALPHA]
     if best.is_chance:
-        return f"No model beats chance, which scores {score.value:.1%}."
+        return f"No model beats chance, which scores {best.scores['accuracy'].value:.1%} accuracy."
     if not tied:
         return f"{lead}, and is significantly better than every other row."
     names = [row.name for row in sorted(tied, key=lambda row: not row.is_chance)]

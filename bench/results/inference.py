@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
-from actionbench.bench.results.metrics import Outcomes, Statistic, mean_of, statistics
+from actionbench.bench.results.metrics import Outcomes, Statistic, mean_of, roc_auc, statistics
 
 ALPHA = 0.05
 FLIPS = 2**12
+PERMUTATIONS = 999
+
+Measure = Literal["accuracy", "roc_auc"]
 
 
 @dataclass(frozen=True)
@@ -66,23 +71,25 @@ def korn_graubard(value: float, variance: float, sizes: np.ndarray) -> Estimate:
     return Estimate(value, min(float(low), value), max(float(high), value))
 
 
-def paired_difference(outcomes: Outcomes, reference: Outcomes) -> Difference:
-    """The gain in accuracy over `reference`, which was tested on the same groups."""
-    (own, score), (other, _) = (mean_of(one, one.correct) for one in (outcomes, reference))
-    value = score(own.sum(axis=0)) - score(other.sum(axis=0))
-    variance = _jackknife(score(own.sum(axis=0) - own) - score(other.sum(axis=0) - other))
+def paired_difference(outcomes: Outcomes, reference: Outcomes, measure: Measure = "accuracy") -> Difference:
+    """The gain over `reference`, which was tested on the same groups."""
+    (own, score), (other, others_score) = (
+        roc_auc(one) if measure == "roc_auc" else mean_of(one, one.correct) for one in (outcomes, reference)
+    )
+    value = score(own.sum(axis=0)) - others_score(other.sum(axis=0))
+    variance = _jackknife(score(own.sum(axis=0) - own) - others_score(other.sum(axis=0) - other))
     # Agreeing on every sample seen leaves room for about one that was not.
     floor = 1 / outcomes.group_sizes.sum() ** 2
     return Difference(float(value), float(np.sqrt(max(variance, floor))), _freedom(outcomes.group_sizes))
 
 
-def pairwise_p_values(models: list[Outcomes]) -> np.ndarray:
-    """Two-sided p-values for each pair's difference in accuracy, corrected for the number of pairs.
+def pairwise_p_values(models: list[Outcomes], measure: Measure = "accuracy") -> np.ndarray:
+    """Two-sided p-values for each pair's difference in the measure, corrected for the number of pairs.
 
     Equal models' differences are as likely to have either sign in any group. Each pair's statistic is set against
     the largest of all pairs' under such sign flips (Westfall and Young's max-T).
     """
-    hits = np.stack([one.by_group(one.correct)[:, 0] / len(one.correct) for one in models], axis=1)
+    hits = np.stack([_shares(one, measure) for one in models], axis=1)
     hits -= hits[:, :1].copy()
     hits = hits[hits.any(axis=1)]  # A group where all agree is the same under either sign.
     first, second = np.triu_indices(len(models), 1)
@@ -105,6 +112,26 @@ def pairwise_p_values(models: list[Outcomes]) -> np.ndarray:
     values = np.ones((len(models), len(models)))
     values[first, second] = values[second, first] = (reached + sampled) / (len(largest) + sampled)
     return values
+
+
+def permutation_p_value(outcomes: Outcomes, within_groups: bool) -> float:
+    """How often shuffled labels give the held-out probabilities as high an AUC. Nothing is trained again."""
+    assert outcomes.probabilities is not None
+    sample, _ = pd.factorize(outcomes.table["sample_id"])
+    first = np.unique(sample, return_index=True)[1]
+    ranks = np.bincount(sample, pd.Series(outcomes.probabilities[:, 1]).rank()) / np.bincount(sample)
+    positive, group = outcomes.truth[first] == 1, outcomes.groups[0][first] * within_groups
+    in_place, rng = positive[np.argsort(group, kind="stable")], np.random.default_rng(0)
+    shuffled = [ranks[np.argsort(group + rng.random(len(group)))] @ in_place for _ in range(PERMUTATIONS)]
+    return float((1 + np.sum(shuffled >= ranks @ positive - 1e-6)) / (1 + PERMUTATIONS))
+
+
+def _shares(outcomes: Outcomes, measure: Measure) -> np.ndarray:
+    """Each group's part of the score. The AUC's parts vary as DeLong's do."""
+    if measure == "accuracy":
+        return outcomes.by_group(outcomes.correct)[:, 0] / len(outcomes.correct)
+    placements, sizes = outcomes.placements(1), np.bincount(outcomes.truth)[outcomes.truth]
+    return outcomes.by_group((placements - placements[outcomes.truth == 1].mean() / 2) / sizes)[:, 0]
 
 
 def _jackknife(left_out: np.ndarray) -> float:

@@ -58,6 +58,20 @@ class Outcomes:
     def group_accuracy(self) -> np.ndarray:
         return self.by_group(self.correct)[:, 0] / self.by_group()[:, 0]
 
+    def placements(self, label: int) -> np.ndarray:
+        """The share of the other side that each sample's probability of the label is rightly ordered against."""
+        assert self.probabilities is not None
+        positive = self.truth == label
+        level = np.unique(self.probabilities[:, label], return_inverse=True)[1]
+        return np.where(positive, _share_below(level, ~positive), 1 - _share_below(level, positive))
+
+    def roc(self, label: int) -> np.ndarray:
+        """The shares of false and of true positives, as the threshold falls."""
+        assert self.probabilities is not None
+        level = np.unique(-self.probabilities[:, label], return_inverse=True)[1]
+        sides = self.truth != label, self.truth == label
+        return np.array([np.r_[0, np.bincount(level, side).cumsum()] / side.sum() for side in sides])
+
     def by_group(self, weights: np.ndarray | None = None, column: np.ndarray | int = 0, width: int = 1) -> np.ndarray:
         """Sum the weights into a (groups, width) table."""
         codes, names = self.groups
@@ -91,7 +105,7 @@ def statistics(outcomes: Outcomes) -> dict[str, Statistic]:
             top = np.argsort(probabilities, axis=1, kind="stable")[:, -5:]
             found["top5"] = mean_of(outcomes, (top == outcomes.truth[:, None]).any(axis=1))
         if len(set(outcomes.truth)) > 1:
-            found["roc_auc"] = _roc_auc(outcomes, probabilities)
+            found["roc_auc"] = roc_auc(outcomes)
         found["calibration_error"] = _calibration_error(outcomes, probabilities.max(axis=1))
     return found
 
@@ -120,14 +134,11 @@ def _calibration_error(outcomes: Outcomes, confidence: np.ndarray) -> Statistic:
     return np.hstack([gaps, outcomes.by_group()]), lambda s: ratio(np.abs(s[..., :-1]).sum(axis=-1), s[..., -1])
 
 
-def _roc_auc(outcomes: Outcomes, probabilities: np.ndarray) -> Statistic:
+def roc_auc(outcomes: Outcomes) -> Statistic:
     """Macro one-against-rest AUC, from each sample's placement among the other side (DeLong et al. 1988)."""
     sums, areas = [], []
     for label in np.unique(outcomes.truth):
-        positive = outcomes.truth == label
-        level = np.unique(probabilities[:, label], return_inverse=True)[1]
-        below = [_share_below(level, side) for side in (~positive, positive)]
-        placement = np.where(positive, below[0], 1 - below[1])
+        positive, placement = outcomes.truth == label, outcomes.placements(label)
         sums.append(np.hstack([outcomes.by_group(w, positive.astype(int), 2) for w in (placement, None)]))
         areas.append(placement[positive].mean())
     area = np.array(areas)[:, None]

@@ -47,6 +47,7 @@ class Data(Part):
     credit: str
     note: str = ""
     leak: str = ""
+    lone_group: str = ""
 
 
 class Split(Part):
@@ -76,7 +77,7 @@ class Entry(Part):
     def name(self, fold: Fold, *ignored: str) -> str:
         """The name of this fold's record. Whatever could change the predictions changes it."""
         identity = self.model_dump(exclude={"command", *ignored})
-        for remark in ("credit", "note", "leak"):
+        for remark in ("credit", "note", "leak", "lone_group"):
             del identity["data"][remark]
         # The order of views and steps matters, and a digest sorts keys.
         order = [list(self.config.get("model", {}).get(key) or {}) for key in ("views", "steps")]

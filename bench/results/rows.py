@@ -8,7 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from actionbench.bench.results.folder import Result
-from actionbench.bench.results.inference import Estimate, accuracy, estimates, paired_difference
+from actionbench.bench.results.inference import (
+    Estimate,
+    Measure,
+    accuracy,
+    estimates,
+    paired_difference,
+    permutation_p_value,
+)
 from actionbench.bench.results.metrics import Outcomes, point_scores
 from actionbench.bench.results.predictions import TEXT_COLUMNS
 from actionbench.bench.results.records import Condition, Entry, Failure
@@ -24,6 +31,7 @@ class Row:
     variant: str = ""  # What tells it from the model's other rows.
     rank: int | None = None
     full: "Row | None" = None  # The same config without the ablation.
+    measure: Measure = "accuracy"  # What its table is ranked by.
 
     @property
     def name(self) -> str:
@@ -61,14 +69,27 @@ class Row:
 
     @cached_property
     def scores(self) -> dict[str, Estimate]:
-        return estimates(self.outcomes) if self.seeds else {}
+        found = estimates(self.outcomes) if self.seeds else {}
+        if self.is_chance and "roc_auc" in found:
+            del found["calibration_error"]
+            found["roc_auc"] = Estimate(0.5, 0.5, 0.5)
+        return found
 
     @cached_property
     def effect(self) -> Estimate | None:
-        """An ablation's change in accuracy."""
+        """An ablation's change in the measure."""
         if not (self.full and self.full.seeds and self.seeds):
             return None
-        return paired_difference(self.outcomes, self.full.outcomes).interval
+        return paired_difference(self.outcomes, self.full.outcomes, self.measure).interval
+
+    @property
+    def score(self) -> Estimate:
+        return self.scores[self.measure]
+
+    @cached_property
+    def permutation_p(self) -> float | None:
+        is_tested = self.seeds and self.measure == "roc_auc" and not self.is_chance
+        return permutation_p_value(self.outcomes, self.entry.data.has_groups) if is_tested else None
 
     def spread(self, over: str) -> float | None:
         """The standard deviation of accuracy over each `fold` or each `seed`."""

@@ -9,10 +9,8 @@ import numpy as np
 
 from actionbench.bench.config.nested import flatten
 from actionbench.bench.results.folder import Result, ResultsFolder
-from actionbench.bench.results.inference import (
-    ALPHA,
-    pairwise_p_values,
-)
+from actionbench.bench.results.inference import ALPHA, Measure, pairwise_p_values
+from actionbench.bench.results.predictions import probability_columns
 from actionbench.bench.results.records import Entry, Failure, Record
 from actionbench.bench.results.rows import Row
 from actionbench.datamodules.digests import digest
@@ -34,6 +32,10 @@ class Table:
     @property
     def ranked(self) -> list[Row]:
         return [row for row in self.rows if row.seeds]
+
+    @property
+    def measure(self) -> Measure:
+        return self.rows[0].measure
 
     @property
     def id(self) -> str:
@@ -130,23 +132,31 @@ def _link_ablations(rows: list[Row]) -> None:
 
 
 def _rank(table: Table) -> None:
-    """A row's rank is one plus the number of rows that are significantly better."""
+    """A row's rank is one plus the number of rows that are significantly better.
+
+    Two classes are ranked by ROC AUC, since accuracy rewards always naming the commoner one.
+    """
     if table.ranked:
-        table.rows.append(_chance(table.ranked[0]))
-    table.rows.sort(key=lambda row: (-row.scores["accuracy"].value if row.seeds else 1, row.name))
+        by_auc = len(table.entry.data.classes) == 2 and all("roc_auc" in row.scores for row in table.ranked)
+        table.rows.append(_chance(table.ranked[0], by_auc))
+        for row in table.rows:
+            row.measure = "roc_auc" if by_auc else "accuracy"
+    table.rows.sort(key=lambda row: (-row.score.value if row.seeds else 1, row.name))
     if ranked := table.ranked:
-        table.p_values = pairwise_p_values([row.outcomes for row in ranked])
+        table.p_values = pairwise_p_values([row.outcomes for row in ranked], table.measure)
         for place, row in enumerate(ranked):
             row.rank = 1 + int((table.p_values[place, :place] <= ALPHA).sum())
 
 
-def _chance(row: Row) -> Row:
+def _chance(row: Row, with_probabilities: bool) -> Row:
     """Always answer with the training side's commonest class."""
     entry = Entry(data=row.entry.data, split=row.entry.split, model=CHANCE, config={}, source="")
     chance = Row(entry)
     for result in row.results[: entry.split.folds]:
         record = result.record
         guesses = result.predictions[["sample_id", "group", "fold", "label"]].assign(predicted=record.majority)
+        if with_probabilities:
+            guesses[probability_columns(entry.data.classes)] = 0.5
         plain = Record(entry=entry, fold=record.fold, tested=record.tested, majority=record.majority)
         chance.found[0, record.fold] = Result(result.folder / CHANCE, plain, guesses)
     return chance

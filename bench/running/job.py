@@ -116,8 +116,8 @@ class Job:
         tuned = self._tune(fold, roles, scratch) if self.settings.tune.trials else {}
         model, scratch = self.model.changed(tuned), scratch / digest(tuned)
         pooled = {**roles, "train": np.union1d(roles["train"], roles["val"]), "val": roles["val"][:0]}
-        # A final network has no use for validation, but an estimator is calibrated on it.
-        roles = pooled if fold == "final" and model.is_neural else roles
+        # A final model needs validation data only to be calibrated.
+        roles = pooled if fold == "final" and model.is_neural and not model.recipe.calibrate else roles
         validated = trained = self._train(model, roles, fold, scratch, on_epoch)
         if len(roles["val"]) and (fold == "final" or refits(self.settings, self.dataset)):
             trained = self._train(model, pooled, fold, scratch / "refit", lambda epoch: None)

@@ -13,6 +13,10 @@ def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, Split]:
     if protocol.folds_file:
         folds = read_folds(protocol.folds_file, catalog, protocol.seed)
     else:
+        if getattr(protocol, "repeats", None) == "auto":
+            protocol = protocol.model_copy(
+                update={"repeats": dataset.settings.lone_repeats if dataset.lone_group else 1}
+            )
         folds = protocol.call("protocol", catalog=catalog, seed=protocol.seed)
     split = Split(
         protocol="folds_file" if protocol.folds_file else protocol.name,
@@ -41,5 +45,6 @@ def describe_data(dataset: Dataset, modalities: frozenset[str]) -> Data:
         simulated=dataset.settings.simulated,
         credit=dataset.settings.credit,
         note=dataset.settings.note,
+        lone_group=dataset.lone_group,
         leak=dataset.settings.leak,
     )

@@ -1,6 +1,12 @@
 _target_: actionbench.datamodules.court.dataset.list_samples
 players: 10
-takes: 6
+takes: 4
 seed: 0
+layout: court17
+fps: 48
+sensors: [arm, leg]
+rate: 48
+acceleration_unit: m/s2
+rotation_unit: rad/s
 simulated: true
-about: Simulated players who dribble, pass, rebound and shoot. Needs no download.
+about: Video, joints and sensors of simulated players who catch, dribble, pass, rebound and shoot. Needs no download.

@@ -1,48 +1,74 @@
-"""The embedded dataset: simulated takes, written once as ordinary video files."""
+"""The embedded dataset: simulated takes, written once as ordinary video, pose and sensor files."""
 
 import logging
 from itertools import product
 from pathlib import Path
 
-import av
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from actionbench.datamodules.catalog import Sample, Source
-from actionbench.datamodules.court.motion import ACTIONS, Style, perform
+from actionbench.datamodules.court.free_throws import free_throw
+from actionbench.datamodules.court.motion import ACTIONS, Motion, Style, perform
 from actionbench.datamodules.court.render import Venue, render
+from actionbench.datamodules.court.sensors import COLUMNS, sense
 from actionbench.datamodules.digests import digest
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.files import atomic
+from actionbench.datamodules.files import atomic, write_array
 from actionbench.datamodules.video.timeline import read_timeline
+from actionbench.datamodules.video.writing import video_writer
 
 log = logging.getLogger(__name__)
 
 # Simulated data is known by this and its settings. Raise it whenever the motion or the picture changes.
-VERSION = 1
+VERSION = 2
 FPS, FRAMES = 16, 24
-# A fixed quantiser on one thread: rate control gives other pixels from run to run.
-ENCODING = {"qp": "22", "preset": "veryfast", "threads": "1"}
+# Joints and sensors are sampled this many times per frame.
+FINER = 3
+SUFFIXES = {"skeleton": ".npy", "imu": ".csv", "video": ".mp4"}
+FREE_THROW_FPS, FREE_THROW_FRAMES = 60, 180
 MOST_TAKES = 200_000
 
 
 def list_samples(cache_dir: Path, players: PositiveInt, takes: PositiveInt, seed: NonNegativeInt) -> list[Sample]:
     """Each player, who is a group, performs each action `takes` times."""
-    if players * takes * len(ACTIONS) > MOST_TAKES:
-        raise InputError(f"court simulates at most {MOST_TAKES:,} clips. Lower dataset.players or dataset.takes.")
-    folder = cache_dir / "court" / f"v{VERSION}-seed{seed}"
+    _refuse_too_many(players * takes * len(ACTIONS))
     samples, missing = [], []
     for player, action, take in product(range(players), ACTIONS, range(takes)):
-        name = f"{action}/player{player:02}_take{take:02}.mp4"
-        source = Source(folder / name, content=digest("court", VERSION, seed, name))
-        samples.append(Sample(name, action, {"video": source}, group=f"player{player:02}"))
-        if not _is_whole(source.path):
-            missing.append((source.path, player, action, take))
+        name = f"{action}/player{player:02}_take{take:02}"
+        sources = {modality: _source(cache_dir, seed, name + suffix) for modality, suffix in SUFFIXES.items()}
+        upper, lowers = ACTIONS[action]
+        limbs = upper, lowers[(player + take) % len(lowers)]
+        samples.append(Sample(f"{name}.mp4", action, sources, group=f"player{player:02}", limbs=limbs))
+        if not (all(source.path.exists() for source in sources.values()) and _is_whole(sources["video"].path)):
+            missing.append((samples[-1], player, take))
     if missing:
-        log.info("Simulating %d court clips.", len(missing))
-    for path, player, action, take in missing:
-        write_video(path, simulate(seed, player, action, take), FPS)
+        log.info("Simulating %d court takes.", len(missing))
+    for sample, player, take in missing:
+        _simulate(sample, seed, player, take)
     return samples
+
+
+def list_free_throws(cache_dir: Path, players: PositiveInt, takes: PositiveInt, seed: NonNegativeInt) -> list[Sample]:
+    _refuse_too_many(players * takes)
+    samples = []
+    for player, take in product(range(players), range(takes)):
+        style, rng = Style.draw(np.random.default_rng([seed, player])), np.random.default_rng([seed, player, 99, take])
+        joints, made = free_throw(style, rng, np.arange(FREE_THROW_FRAMES) / FREE_THROW_FPS)
+        name = f"player{player:02}_take{take:03}"
+        if not (source := _source(cache_dir, seed, f"free_throws/{name}.npy")).path.exists():
+            write_array(source.path, joints.astype(np.float32))
+        samples.append(Sample(name, "made" if made else "missed", {"skeleton": source}, group=f"player{player:02}"))
+    return samples
+
+
+def _refuse_too_many(takes: int) -> None:
+    if takes > MOST_TAKES:
+        raise InputError(f"court simulates at most {MOST_TAKES:,} takes. Lower dataset.players or dataset.takes.")
+
+
+def _source(cache_dir: Path, seed: int, name: str) -> Source:
+    return Source(cache_dir / "court" / f"v{VERSION}-seed{seed}" / name, content=digest("court", VERSION, seed, name))
 
 
 def _is_whole(path: Path) -> bool:
@@ -53,17 +79,17 @@ def _is_whole(path: Path) -> bool:
     return True
 
 
-def simulate(seed: int, player: int, action: str, take: int) -> np.ndarray:
+def _simulate(sample: Sample, seed: int, player: int, take: int) -> None:
     personal = np.random.default_rng([seed, player])
     style, venue = Style.draw(personal), Venue.draw(personal)
-    rng = np.random.default_rng([seed, player, ACTIONS.index(action) + 1, take])
-    return render(perform(action, style, rng, np.arange(FRAMES) / FPS), venue, rng)
-
-
-def write_video(path: Path, frames: np.ndarray, fps: int) -> None:
-    with atomic(path) as draft, av.open(str(draft), "w", format="mp4") as container:
-        stream = container.add_stream("libx264", fps, ENCODING)
-        stream.height, stream.width = frames.shape[1:3]
+    rng = np.random.default_rng([seed, player, list(ACTIONS).index(sample.label) + 1, take])
+    seconds = np.arange(FRAMES * FINER) / (FPS * FINER)
+    motion = perform(sample.limbs[0], sample.limbs[1], style, rng, seconds)
+    write_array(sample.sources["skeleton"].path, motion.joints.astype(np.float32))
+    readings = sense(motion.joints, "left" if style.left_handed else "right", FPS * FINER, personal, rng)
+    with atomic(sample.sources["imu"].path) as draft:
+        np.savetxt(draft, readings, "%.4f", ",", header=",".join(COLUMNS), comments="")
+    frames = render(Motion(motion.joints[::FINER], motion.ball[::FINER]), venue, rng)
+    with video_writer(sample.sources["video"].path, FPS) as write:
         for frame in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
-        container.mux(stream.encode())
+            write(frame)

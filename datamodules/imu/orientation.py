@@ -24,6 +24,8 @@ SETTLING_SECONDS = 0.5
 REST_ROTATION, REST_ACCELERATION, REST_SECONDS = np.radians(2.0), 0.5, 1.0
 # A field whose strength or dip differs from the usual by this much counts half as surely.
 FIELD_TOLERANCE = 0.05
+# So does one that is read while turning this fast, in rad/s, since magnetometers lag.
+BLURRING_SPEED = 10.0
 
 TURN, BIAS, VELOCITY, STATES = 0, 3, 6, 8
 
@@ -44,57 +46,82 @@ def estimate(rotation: np.ndarray, acceleration: np.ndarray, magnetic: np.ndarra
 @njit(cache=True, nogil=True)
 def _filter(rotation: np.ndarray, acceleration: np.ndarray, magnetic: np.ndarray, step: float) -> np.ndarray:
     quaternions = np.empty((len(rotation), 4))
-    ax = ay = az = 0.0
-    settling = min(len(rotation), max(1, int(SETTLING_SECONDS / step)))
-    q = (1.0, 0.0, 0.0, 0.0)
-    for t in range(settling):
-        x, y, z = _rotated(q, acceleration[t])
-        ax, ay, az = ax + x, ay + y, az + z
-        q = _product(q, _turn(rotation[t, 0] * step, rotation[t, 1] * step, rotation[t, 2] * step))
-    q = _unit((np.sqrt(ax * ax + ay * ay + az * az) + az + 1e-9, ay + 1e-7, -ax, 0.0))
-
+    q = _levelled(rotation, acceleration, step)
     state, covariance = np.zeros(STATES), np.zeros((STATES, STATES))
     for i in range(STATES):
         covariance[i, i] = (TILT_DOUBT if i < BIAS else BIAS_DOUBT if i < VELOCITY else 1.0) ** 2
-    jacobian, spare, smooth = np.zeros((STATES, STATES)), np.zeros((STATES, STATES)), acceleration[0].copy()
-    rested = strength = dip = fields = 0.0
+    jacobian, spare = np.zeros((STATES, STATES)), np.zeros((STATES, STATES))
+    column, usual_field, smooth, rested = np.zeros(STATES), np.zeros(3), acceleration[0].copy(), 0.0
 
     for t in range(len(rotation)):
-        gx, gy, gz = rotation[t, 0] - state[BIAS], rotation[t, 1] - state[BIAS + 1], rotation[t, 2] - state[BIAS + 2]
-        if t:
-            q = _product(q, _turn(gx * step, gy * step, gz * step))
-        speed = np.sqrt(gx * gx + gy * gy + gz * gz)
-        east, north, _ = _rotated(q, acceleration[t])
-        state[VELOCITY] += east * step
-        state[VELOCITY + 1] += north * step
+        x, y, z = rotation[t, 0] - state[BIAS], rotation[t, 1] - state[BIAS + 1], rotation[t, 2] - state[BIAS + 2]
+        speed, elapsed = np.sqrt(x * x + y * y + z * z), step if t else 0.0
+        q = _product(q, _turn(x * elapsed, y * elapsed, z * elapsed))
         _spread(covariance, jacobian, spare, q, speed, step)
 
+        pushed = _rotated(q, acceleration[t])
+        state[VELOCITY] += pushed[0] * step
+        state[VELOCITY + 1] += pushed[1] * step
         for axis in range(2):
-            _correct(state, covariance, spare[0], VELOCITY + axis, 0.0, VELOCITY_NOISE**2 / step)
+            _correct(state, covariance, column, VELOCITY + axis, 0.0, VELOCITY_NOISE**2 / step)
 
-        shake = 0.0
-        for axis in range(3):
-            smooth[axis] += (acceleration[t, axis] - smooth[axis]) * min(1.0, 2 * step)
-            shake += (acceleration[t, axis] - smooth[axis]) ** 2
-        rested = rested + step if speed < REST_ROTATION and shake < REST_ACCELERATION**2 else 0.0
-        if rested > REST_SECONDS:
-            for axis in range(3):
-                _correct(state, covariance, spare[0], BIAS + axis, rotation[t, axis], (4 * GYRO_NOISE) ** 2 / step)
+        is_calm = _shake(smooth, acceleration[t], step) < REST_ACCELERATION and speed < REST_ROTATION
+        rested = rested + step if is_calm else 0.0
+        for axis in range(3 if rested > REST_SECONDS else 0):
+            _correct(state, covariance, column, BIAS + axis, rotation[t, axis], (4 * GYRO_NOISE) ** 2 / step)
 
-        east, north, up = _rotated(q, magnetic[t])
-        if (level := np.sqrt(east * east + north * north)) > 0:
-            heading, own_strength, own_dip = np.arctan2(east, north), np.hypot(level, up), np.arctan2(up, level)
-            if not fields:
-                q, heading, state[VELOCITY:] = _product(_turn(0.0, 0.0, heading), q), 0.0, 0.0
-            fields += 1
-            strength, dip = strength + (own_strength - strength) / fields, dip + (own_dip - dip) / fields
-            disturbance = ((own_strength / strength - 1) ** 2 + (own_dip - dip) ** 2 / 4) / FIELD_TOLERANCE**2
-            _correct(state, covariance, spare[0], TURN + 2, heading, HEADING_NOISE**2 / step * (1 + disturbance) ** 2)
-
+        _correct_heading(state, covariance, column, usual_field, _rotated(q, magnetic[t]), speed, step)
         q = _unit(_product(_turn(state[TURN], state[TURN + 1], state[TURN + 2]), q))
-        state[:BIAS] = 0
-        quaternions[t] = q
+        state[TURN] = state[TURN + 1] = state[TURN + 2] = 0
+        quaternions[t, 0], quaternions[t, 1], quaternions[t, 2], quaternions[t, 3] = q
     return quaternions
+
+
+@njit(cache=True)
+def _levelled(rotation: np.ndarray, acceleration: np.ndarray, step: float) -> Quaternion:
+    """The start: the turn that makes the first moments' mean acceleration point up."""
+    q, x, y, z = (1.0, 0.0, 0.0, 0.0), 0.0, 0.0, 0.0
+    for t in range(min(len(rotation), 1 + int(SETTLING_SECONDS / step))):
+        pushed = _rotated(q, acceleration[t])
+        x, y, z = x + pushed[0], y + pushed[1], z + pushed[2]
+        q = _product(q, _turn(rotation[t, 0] * step, rotation[t, 1] * step, rotation[t, 2] * step))
+    return _unit((np.sqrt(x * x + y * y + z * z) + z, y + 1e-9, -x, 0.0))
+
+
+@njit(cache=True)
+def _shake(smooth: np.ndarray, acceleration: np.ndarray, step: float) -> float:
+    """How far the acceleration is from its running mean, which this updates."""
+    total = 0.0
+    for axis in range(3):
+        smooth[axis] += (acceleration[axis] - smooth[axis]) * min(1.0, 2 * step)
+        total += (acceleration[axis] - smooth[axis]) ** 2
+    return np.sqrt(total)
+
+
+@njit(cache=True)
+def _correct_heading(
+    state: np.ndarray,
+    covariance: np.ndarray,
+    column: np.ndarray,
+    usual: np.ndarray,
+    field: Vector,
+    speed: float,
+    step: float,
+) -> None:
+    """`usual` holds the number of readings so far, and their mean strength and dip."""
+    east, north, up = field
+    level = np.sqrt(east * east + north * north)
+    if not level > 0:
+        return
+    heading, strength, dip = np.arctan2(east, north), np.sqrt(level * level + up * up), np.arctan2(up, level)
+    usual[0] += 1
+    usual[1] += (strength - usual[1]) / usual[0]
+    usual[2] += (dip - usual[2]) / usual[0]
+    if usual[0] == 1:
+        state[TURN + 2], covariance[TURN + 2, TURN + 2] = heading, TILT_DOUBT**2
+    disturbance = ((strength / usual[1] - 1) ** 2 + (dip - usual[2]) ** 2 / 4) / FIELD_TOLERANCE**2
+    noise = HEADING_NOISE * (1 + disturbance + speed / BLURRING_SPEED)
+    _correct(state, covariance, column, TURN + 2, heading, noise * noise / step)
 
 
 @njit(cache=True)
@@ -158,7 +185,8 @@ def _product(a: Quaternion, b: Quaternion) -> Quaternion:
 
 @njit(cache=True)
 def _rotated(q: Quaternion, vector: np.ndarray | Vector) -> Vector:
-    return _product(_product(q, (0.0, vector[0], vector[1], vector[2])), (q[0], -q[1], -q[2], -q[3]))[1:]
+    _, x, y, z = _product(_product(q, (0.0, vector[0], vector[1], vector[2])), (q[0], -q[1], -q[2], -q[3]))
+    return x, y, z
 
 
 @njit(cache=True)

@@ -17,8 +17,6 @@ from actionbench.datamodules.errors import InputError, suggest
 from actionbench.datamodules.tables import read_lines
 
 SHIPPED = Path(__file__).parent / "layouts"
-# The paper's nine pairs. Neck and mid-hip are single joints.
-PAIRS = ("shoulder", "elbow", "wrist", "neck", "knee", "ankle", "hip", "mid_hip", "heel")
 SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
 
 Up = Literal["x", "y", "z", "-x", "-y", "-z"]
@@ -80,7 +78,8 @@ class Layout:
         if pairs is None:
             return list(range(len(self.joints)))
         if lacking := [name for name in pairs if not self.pair(name)]:
-            raise InputError(f"The layout has no joint {lacking[0]}. {suggest(lacking[0], filter(self.pair, PAIRS))}")
+            known = {re.sub("^(left|right)_", "", name) for name in self.numbers} | {name for name, _ in self.pairs}
+            raise InputError(f"The layout has no joint {lacking[0]}. {suggest(lacking[0], known)}")
         return sorted({joint for name in pairs for joint in self.pair(name)})
 
     def links(self, kept: Sequence[int] | None = None) -> Bones:

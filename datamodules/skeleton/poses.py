@@ -10,6 +10,7 @@ class Poses:
     joints: np.ndarray  # float32 (people, frames, joints, 2 or 3), with the second coordinate up. Missing is NaN.
     fps: float
     dropped_bodies: int = 0
+    hand: int | None = None  # Set once a shot is cut at its key frame: 0 for left and 1 for right.
 
     @property
     def duration(self) -> float:

@@ -17,6 +17,7 @@ from actionbench.datamodules.skeleton.bodies import choose_actors
 from actionbench.datamodules.skeleton.formats import arrays, ntu, openpose, pyskl, tracking
 from actionbench.datamodules.skeleton.layout import Layout
 from actionbench.datamodules.skeleton.poses import Poses, is_seen
+from actionbench.datamodules.skeleton.release import until_release
 from actionbench.datamodules.view import View
 
 # Files that hold one recording.
@@ -34,6 +35,7 @@ class PoseReader(Reader):
     layout: Layout
     fps: Annotated[float, Field(gt=0, lt=1e5)] = 30.0
     people: Annotated[int, Field(ge=1, le=32)] = 1
+    until_release: bool = False  # For shots, so that no model sees how the player reacts.
 
     @property
     def summaries(self) -> list[View]:
@@ -47,6 +49,11 @@ class PoseReader(Reader):
     def timeline(self, path: Path) -> Ticks:
         with readable(path):
             return Ticks(self._open(path, [Source(path)])("").shape[1], self.fps)
+
+    def units(self, whole: Source, typical_seconds: float) -> list[tuple[Source, tuple[float, float]]] | None:
+        """However long a shot's file is, it holds one shot."""
+        span = whole.start or 0, whole.end or self.timeline(whole.path).duration
+        return [(whole, span)] if self.until_release else None
 
     def mismatch(self, other: "PoseReader") -> str:
         own, others = ((list(r.layout.numbers), r.layout.dimensions, r.people) for r in (self, other))
@@ -84,7 +91,8 @@ class PoseReader(Reader):
             raise ValueError("no frame shows a body")
         actors, dropped = choose_actors(bodies, self.people)
         actors.flags.writeable = False  # Several views share them.
-        return Poses(actors, self.fps, dropped)
+        poses = Poses(actors, self.fps, dropped)
+        return until_release(poses, self.layout) if self.until_release else poses
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import NonNegativeInt
@@ -15,6 +16,7 @@ from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.skeleton.formats import pyskl, tracking
 from actionbench.datamodules.skeleton.reader import PoseReader
 from actionbench.datamodules.tables import read_table
+from actionbench.datamodules.video.datasets import folders
 from actionbench.datamodules.video.datasets.clips import group_in_name
 
 log = logging.getLogger(__name__)
@@ -36,7 +38,7 @@ def list_samples(
     elif not manifest and (root / "events.csv").is_file():
         samples = _from_events(root, {}, window)
     else:
-        samples = listing.own_samples(root, manifest, "skeleton", reader.find)
+        samples = [*map(_beside_video, listing.own_samples(root, manifest, "skeleton", reader.find))]
     return listing.grouped(samples, group_in_name, group_pattern)
 
 
@@ -50,6 +52,14 @@ def _reader(readers: Mapping[str, Reader]) -> PoseReader:
     if not isinstance(reader := readers.get("skeleton"), PoseReader):
         raise InputError("Say which joints the files hold, as in dataset.layout=coco17, or give a layout's YAML file.")
     return reader
+
+
+def _beside_video(sample: Sample) -> Sample:
+    """A manifest of clips, as `extract` writes it, stands for the clips and the .npy file beside each."""
+    clip = sample.sources["skeleton"]
+    if clip.path.suffix.lower() not in folders.SUFFIXES:
+        return sample
+    return replace(sample, sources={"skeleton": replace(clip, path=clip.path.with_suffix(".npy")), "video": clip})
 
 
 def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | None) -> list[Sample]:

@@ -1,4 +1,4 @@
-"""OpenPose's JSON: a folder with a file per frame, or one file with a list of such frames."""
+"""OpenPose's JSON: a folder with a file per frame, or one file with a list of such frames. SPL's is passed on."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from actionbench.datamodules.files import find_files
+from actionbench.datamodules.skeleton.formats import spl
 from actionbench.datamodules.skeleton.layout import Layout
 
 MOST_BODIES = 64
@@ -25,6 +26,8 @@ def read(path: Path, layout: Layout) -> np.ndarray:
         frames = [json.loads(file.read_bytes()) for file in files]
     else:
         frames = json.loads(path.read_bytes())
+    if isinstance(frames, dict) and "tracking" in frames:
+        return spl.joints_of(frames, layout)
     if not isinstance(frames, list) or not all(isinstance(frame, dict) and "people" in frame for frame in frames):
         raise ValueError("it is not a list of OpenPose's frames. For a file per frame, name their folder")
     return _followed([[_person(person, layout) for person in frame["people"]] for frame in frames], layout)

@@ -1,0 +1,22 @@
+views:
+  angles:
+    _target_: actionbench.datamodules.skeleton.shot_views.ShotFeatures
+    rich: false
+    repair: false
+    without: []
+steps:
+  impute:
+    _target_: sklearn.impute.SimpleImputer
+    keep_empty_features: true
+  scale:
+    _target_: sklearn.preprocessing.StandardScaler
+estimator:
+  _target_: sklearn.calibration.CalibratedClassifierCV
+  cv: 3
+  ensemble: false
+
+ablations:
+  rich:
+    views: {angles: {rich: true}}
+  repair:
+    views: {angles: {repair: true}}
