@@ -21,7 +21,7 @@ class BalanceViews(TransformerMixin, BaseEstimator):
         if len(shares) != len(self.view_widths):
             raise ValueError(f"shares needs a number for each of the {len(self.view_widths)} views.")
         self.scaler_ = StandardScaler().fit(features)
-        self.gains_ = np.sqrt(shares / shares.sum() / np.float32(self.view_widths)).repeat(self.view_widths)
+        self.gains_ = np.sqrt(shares / shares.sum() / np.array(self.view_widths, np.float32)).repeat(self.view_widths)
         return self
 
     def transform(self, features: np.ndarray) -> np.ndarray:

@@ -14,17 +14,17 @@ class HubModel(Pretrained):
     @staticmethod
     def expects(name: str) -> Expects:
         with fetching(name):
-            processor = _transformers().AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
+            processor = quiet_transformers().AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         sides = processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size
         size = sides.get("height") or sides.get("shortest_edge")
         return Expects(size, processor.image_mean, processor.image_std, getattr(_config(name), "num_frames", None))
 
     def build(self, num_classes: int) -> Any:
         config = _config(self.name, num_labels=num_classes)
-        return getattr(_transformers(), self.auto_class).from_config(config, dtype=torch.float32)
+        return getattr(quiet_transformers(), self.auto_class).from_config(config, dtype=torch.float32)
 
     def download(self) -> Weights:
-        model, report = getattr(_transformers(), self.auto_class).from_pretrained(
+        model, report = getattr(quiet_transformers(), self.auto_class).from_pretrained(
             self.name, output_loading_info=True, trust_remote_code=False
         )
         # The library gives a missing tensor a random start.
@@ -33,10 +33,10 @@ class HubModel(Pretrained):
 
 def _config(name: str, **changes: object) -> Any:
     with fetching(name):
-        return _transformers().AutoConfig.from_pretrained(name, trust_remote_code=False, **changes)
+        return quiet_transformers().AutoConfig.from_pretrained(name, trust_remote_code=False, **changes)
 
 
-def _transformers() -> ModuleType:
+def quiet_transformers() -> ModuleType:
     import transformers  # Slow to import.
 
     transformers.logging.set_verbosity_error()

@@ -108,7 +108,7 @@ def fetching(origin: str) -> Iterator[None]:
 
 
 def _read(file: Path) -> Weights:
-    saved = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
+    saved: Any = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
     weights = next((saved[key] for key in WRAPPERS if key in saved), saved)
     # DataParallel puts this before every name.
     return {key.removeprefix("module."): torch.as_tensor(value) for key, value in weights.items()}

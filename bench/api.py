@@ -50,7 +50,7 @@ def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = Non
 def predict(
     model: Location, files: Location | Sequence[Location], trust: Collection[str] = (), window: float | None = None
 ) -> pd.DataFrame:
-    """Label videos with a saved model: one row per clip, or per segment of a long video."""
+    """Label files with a saved model: one row per file, or per segment of a long one."""
     paths = [files] if isinstance(files, str | os.PathLike) else files
     labels = labelling.predict(Path(model), [Path(path) for path in paths], trust, window)
     if labels.complaint:

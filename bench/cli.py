@@ -67,11 +67,26 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     sub = model_command("predict", "label new files with a saved model")
-    sub.add_argument("files", type=Path, nargs="+", help="videos, or folders of them")
+    sub.add_argument("files", type=Path, nargs="+", help="videos, poses or sensor recordings, or folders of them")
     sub.add_argument("--output", "-o", type=Path, metavar="CSV", help="also write every class's probability here")
     sub.add_argument("--window", type=float, metavar="SECONDS", help="a timeline's window; 0 labels files whole")
     sub.add_argument("--start", type=float, metavar="SECONDS", help="label only from here")
     sub.add_argument("--end", type=float, metavar="SECONDS", help="label only up to here")
+
+    about = "where a shot model draws each key frame (default: key_frames)"
+    sub.add_argument("--pictures", type=Path, default=Path("key_frames"), metavar="DIR", help=about)
+
+    sub = command("extract", "cut player crops and poses out of a video dataset", overrides=True)
+    sub.add_argument("folder", type=Path, help="where the clips, poses and manifest go")
+    for flag, default, about in (
+        ("--detector", "facebook/detr-resnet-50", "an object detector on the Hugging Face Hub, or its folder"),
+        ("--pose", "usyd-community/vitpose-base-simple", "a ViTPose model, its folder, or none"),
+        ("--every", 0.2, "seconds between the frames that are searched"),
+        ("--threshold", 0.7, "the detector's least confidence"),
+        ("--annotate", 6, "how many videos to write with their boxes drawn in"),
+    ):
+        sub.add_argument(flag, type=type(default), default=default, help=f"{about} (default: {default})")
+    sub.add_argument("--keep", choices=["shooter", "all"], default="shooter", help="whom to cut out (default: shooter)")
 
     sub = model_command("export", "write a neural model as ONNX, checked against PyTorch")
     sub.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: model.onnx in the model's folder")

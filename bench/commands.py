@@ -8,7 +8,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from actionbench.bench.console import log
-from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.errors import InputError, bullets
 
 if TYPE_CHECKING:
     from actionbench.bench.config.settings import Settings
@@ -48,7 +48,7 @@ def check_command(arguments: Namespace) -> int:
     for grid in found.grids:
         print_grid(grid)
     if found.folder.exists():
-        print(f"\nThe contact sheet and the duplicates are in {found.folder}")
+        print(f"\nThe pictures and the duplicates are in {found.folder}")
     return _report(" ".join(found.faults))
 
 
@@ -59,7 +59,7 @@ def leaderboard_command(arguments: Namespace) -> None:
     if arguments.thumbnails is not None:
         from actionbench.bench.config.datasets import load_dataset
         from actionbench.bench.config.sweep import Composer
-        from actionbench.bench.report.pictures import thumbnails_from
+        from actionbench.bench.report.previews.sheets import thumbnails_from
 
         sweep = Composer().sweep(arguments.thumbnails)
         thumbnails = thumbnails_from([load_dataset(s) for s in {repr(s.dataset): s for s in sweep}.values()])
@@ -112,8 +112,26 @@ def predict_command(arguments: Namespace) -> int:
         [row.path, f"{row.start:.2f}", f"{row.end:.2f}", row.predicted, f"{row.confidence:.3f}"]
         for row in labels.table.itertuples()
     ]
-    print_grid(Grid("", ["File", "Start", "End", "Label", "Probability"], rows))
+    header = ["File", "Start", "End", "Label", "Probability"]
+    if "p_made" in labels.table:
+        header.append("Hit probability")
+        rows = [[*row, f"{made:.3f}"] for row, made in zip(rows, labels.table["p_made"], strict=True)]
+    print_grid(Grid("", header, rows))
+    if labels.shot_reader and rows:
+        from actionbench.bench.deploy.key_frames import draw_key_frames
+
+        draw_key_frames(labels, a.pictures)
+        print(f"\nEach key frame is drawn in {a.pictures}")
     return _report(labels.complaint)
+
+
+def extract_command(arguments: Namespace) -> int:
+    from actionbench.bench.extract.extraction import Extraction, extract
+
+    a = arguments
+    how = Extraction(a.detector, None if a.pose == "none" else a.pose, a.keep, a.every, a.threshold)
+    empty = extract(a.folder, _settings(a), how, a.annotate)
+    return _report(f"Nobody was found in these, so they are left out:{bullets(empty, most=None)}" if empty else "")
 
 
 def export_command(arguments: Namespace) -> None:

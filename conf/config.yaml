@@ -43,7 +43,7 @@ video:
   focus: true  # Follow what moves. With false, models see the whole frame.
 
 skeleton:
-  frames: 32
+  frames: 21
   pairs: null  # A list of the joints to keep, such as [wrist, elbow].
 
 imu:

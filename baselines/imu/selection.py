@@ -13,7 +13,8 @@ MOST_FEATURES = 1024
 
 
 class BestFirst(SelectorMixin, BaseEstimator):
-    """Forward search that ends after `patience` expansions without a better subset.
+    """Forward search that ends after `patience` expansions without a better subset. It then adds each feature that
+    follows the class more than it follows any chosen one, since that may be all that tells one class apart.
 
     Dependence is symmetrical uncertainty between equally full bins, where Weka bins by description length.
     """
@@ -42,6 +43,8 @@ class BestFirst(SelectorMixin, BaseEstimator):
                     if merit > best_merit + 1e-9:
                         best, best_merit, stale = larger, merit, 0  # type: ignore[assignment]
         self.support_ = np.isin(np.arange(count), best)
+        for feature in np.argsort(-relevance):
+            self.support_[feature] |= relevance[feature] > redundancy[feature, self.support_].max()
         return self
 
     def _get_support_mask(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,11 @@ class Dataset:
     has_groups: bool  # When false, some or all samples are their own group, together with their copies.
     broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
     lone_group: str = ""  # The group that all samples came from, if there was just one.
+
+    @cached_property
+    def offers(self) -> set[str]:
+        """Its modalities, and `limb` if it labels upper and lower limbs."""
+        return {*self.catalog.modalities, *["limb"] * all(sample.limbs for sample in self.catalog.samples)}
 
     def rows(self, view: View) -> Rows:
         return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
@@ -111,15 +117,15 @@ def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
     return replace(dataset, catalog=catalog, broken=broken)
 
 
-def load_dataset(settings: Settings) -> Dataset:
+def load_dataset(settings: Settings, least_classes: int = 2) -> Dataset:
     dataset = read_dataset(list_dataset(settings), [])
-    refuse_unusable(dataset, settings.results_dir)
+    refuse_unusable(dataset, settings.results_dir, least_classes)
     return dataset
 
 
-def refuse_unusable(dataset: Dataset, results_dir: Path) -> None:
+def refuse_unusable(dataset: Dataset, results_dir: Path, least_classes: int = 2) -> None:
     refuse_broken_samples(dataset, results_dir)
-    if len(classes := dataset.catalog.classes) < 2:
+    if len(classes := dataset.catalog.classes) < least_classes:
         raise InputError(f"{dataset.settings.name} needs at least two classes, and has {classes or 'none'}.")
 
 

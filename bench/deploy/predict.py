@@ -23,6 +23,8 @@ from actionbench.datamodules.cache import compute
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError, LayoutError, bullets
 from actionbench.datamodules.reader import Reader
+from actionbench.datamodules.skeleton.reader import PoseReader, PoseView
+from actionbench.datamodules.skeleton.shot_views import ShotView
 from actionbench.datamodules.view import View
 
 BATCH = 16
@@ -35,6 +37,7 @@ ENDINGS = re.compile(r"[_.-](skeleton|poses?|joints|inertial|imu|color|rgb|video
 class Labels:
     table: pd.DataFrame  # path, start, end, predicted, confidence, then p_<class>.
     broken: list[str]
+    shot_reader: PoseReader | None  # Where the model reads shots, which have a key frame.
 
     @property
     def complaint(self) -> str:
@@ -88,7 +91,12 @@ def predict(
             span = round(run[0].start, 3), round(run[-1].end, 3)
             rows.append([str(file), *span, saved.classes[mean.argmax()], mean.max(), *mean])
     columns = ["path", "start", "end", "predicted", "confidence", *probability_columns(saved.classes)]
-    return Labels(pd.DataFrame(rows, columns=columns), list(dict.fromkeys(broken)))
+    return Labels(pd.DataFrame(rows, columns=columns), list(dict.fromkeys(broken)), _shot_reader(predictor.views[0]))
+
+
+def _shot_reader(view: View) -> PoseReader | None:
+    is_shot = isinstance(view, ShotView) or (isinstance(view, PoseView) and view.reader.until_release)
+    return view.reader if is_shot and isinstance(view, PoseView) else None
 
 
 def _takes(paths: Sequence[Path], readers: Readers, broken: list[str]) -> list[dict[str, Path]]:
@@ -126,7 +134,7 @@ def _pieces(whole: Source, reader: Reader, saved: SavedModel, window: float | No
     # A variable frame rate can leave a window without a frame of its own.
     starts = np.array([at for at in starts if timeline.span(at, at + window)] or [start])
     edges = [start, *((starts[1:] + starts[:-1] + window) / 2), end]
-    return [_Piece(Source(whole.path, at, at + window), *edges[i : i + 2]) for i, at in enumerate(starts.tolist())]
+    return [_Piece(Source(whole.path, at, at + window), edges[i], edges[i + 1]) for i, at in enumerate(starts.tolist())]
 
 
 def _batches(

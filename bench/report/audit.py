@@ -7,18 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from actionbench.bench.config.copies import copies_among
 from actionbench.bench.config.datasets import Dataset, list_dataset, read_dataset
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.report.formats import spreadsheet_csv
 from actionbench.bench.report.grids import Grid
-from actionbench.bench.report.pictures import write_sheet
+from actionbench.bench.report.previews.sheets import write_figures, write_sheet
 from actionbench.bench.results.records import slug
 from actionbench.bench.splits.making import make_folds
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files import write_text
 
 SHOWN, ROWS_PER_SHEET, CLIPS_PER_CLASS, MOST_SHEETS = 20, 20, 4, 10
+SHEETS = {"video": "contact_sheet", "skeleton": "skeletons", "imu": "signals"}
+PICTURES = (*SHEETS.values(), "duplicates")
 
 
 @dataclass
@@ -32,7 +33,7 @@ def audit(settings: Settings) -> Audit:
     listed = list_dataset(settings)
     dataset = read_dataset(listed, [])
     found = Audit(settings.results_dir / "check" / slug(dataset.settings.name))
-    for stale in (*found.folder.glob("contact_sheet*.png"), *found.folder.glob("duplicates*.png")):
+    for stale in [file for start in PICTURES for file in found.folder.glob(f"{start}*.png")]:
         stale.unlink()
     if len(dataset.catalog):
         found.grids += [_overview(dataset), _classes(dataset)]
@@ -40,7 +41,10 @@ def audit(settings: Settings) -> Audit:
         labels = np.array(dataset.catalog.labels, dtype=object)
         members = [np.flatnonzero(labels == label) for label in dataset.catalog.classes]
         spread = [own[np.unique(np.linspace(0, len(own) - 1, CLIPS_PER_CLASS).astype(int))].tolist() for own in members]
-        _write_sheets(found.folder, "contact_sheet", dataset, spread)
+        for modality in sorted(dataset.catalog.modalities):
+            _write_sheets(found.folder, SHEETS[modality], dataset, modality, spread)
+            if modality != "video":
+                write_figures(found.folder / f"{SHEETS[modality]}.gif", dataset, modality, [own[0] for own in spread])
         try:
             found.grids.append(_folds(dataset, settings))
         except InputError as error:
@@ -62,17 +66,27 @@ def _overview(dataset: Dataset) -> Grid:
         ["Classes", str(len(catalog.classes))],
         [
             "Groups",
-            f"{len(set(catalog.groups)):,}" + ("" if dataset.has_groups else ": none known, so split by sample"),
+            f"{len(set(catalog.groups)):,}"
+            + (
+                ""
+                if dataset.has_groups
+                else ": " + ("all of one" if dataset.lone_group else "none known") + ", so split by sample"
+            ),
         ],
         ["Samples per group", _range(np.array(list(Counter(catalog.groups).values())), "g")],
-        ["Duration, s", _range(dataset.durations(), ".2f")],
+        *(
+            [f"Seconds of {name}", _range(dataset.summary(name)["seconds"], ".2f")]
+            for name in sorted(catalog.modalities)
+        ),
+        *(["Repaired", repair] for repair in dataset.repairs()),
         ["Official split", ", ".join(f"{count:,} {name}" for name, count in sorted(splits.items())) or "none"],
     ]
     return Grid(dataset.settings.name + " (simulated)" * dataset.settings.simulated, ["What", "Found"], rows)
 
 
 def _classes(dataset: Dataset) -> Grid:
-    table = pd.DataFrame({"group": dataset.catalog.groups, "seconds": dataset.durations()})
+    seconds = dataset.summary(max(dataset.catalog.modalities))["seconds"]
+    table = pd.DataFrame({"group": dataset.catalog.groups, "seconds": seconds})
     by_label = table.groupby(np.array(dataset.catalog.labels, dtype=object))
     rows = [
         [label, f"{len(own):,}", f"{own['group'].nunique():,}", _range(own["seconds"].to_numpy(), ".2f")]
@@ -83,13 +97,14 @@ def _classes(dataset: Dataset) -> Grid:
 
 
 def _add_duplicates(found: Audit, dataset: Dataset, listed: Dataset) -> None:
-    catalog, sources = dataset.catalog, dataset.catalog.sources("video")
+    catalog, modality = dataset.catalog, max(dataset.catalog.modalities)
+    sources = catalog.sources(modality)
     given_group = dict(zip(listed.catalog.ids, listed.catalog.groups, strict=True))
 
     def across_groups(pair: tuple[int, int]) -> bool:
         return given_group[catalog.ids[pair[0]]] != given_group[catalog.ids[pair[1]]]
 
-    pairs = sorted(copies_among(sources, dataset.readers["video"], dataset.cache), key=across_groups, reverse=True)
+    pairs = sorted(dataset.copies(), key=across_groups, reverse=True)
     header = ["sample_id", "duplicate_id", "kind", "same_group", "same_label"]
     rows = [
         [
@@ -101,7 +116,7 @@ def _add_duplicates(found: Audit, dataset: Dataset, listed: Dataset) -> None:
         for one, other in pairs
     ]
     write_text(found.folder / "duplicates.csv", spreadsheet_csv(pd.DataFrame(rows, columns=header)))
-    _write_sheets(found.folder, "duplicates", dataset, [list(pair) for pair in pairs])
+    _write_sheets(found.folder, "duplicates", dataset, modality, [list(pair) for pair in pairs])
     policy = "Runs keep each pair in one fold." if dataset.settings.merge_duplicates else "merge_duplicates is off."
     note = f"{len(pairs):,} pairs, {sum(map(across_groups, pairs)):,} of them across groups. {policy}"
     found.grids.append(Grid("Duplicates", header, rows[:SHOWN], note if pairs else "None found."))
@@ -122,10 +137,13 @@ def _folds(dataset: Dataset, settings: Settings) -> Grid:
     return Grid(f"Folds of {split.protocol}", header, rows, note)
 
 
-def _write_sheets(folder: Path, name: str, dataset: Dataset, rows: list[list[int]]) -> None:
+def _write_sheets(folder: Path, name: str, dataset: Dataset, modality: str, rows: list[list[int]]) -> None:
     for page, start in enumerate(range(0, len(rows), ROWS_PER_SHEET)[:MOST_SHEETS], 1):
         write_sheet(
-            folder / f"{name}{f'_{page}' if page > 1 else ''}.png", dataset, rows[start : start + ROWS_PER_SHEET]
+            folder / f"{name}{f'_{page}' if page > 1 else ''}.png",
+            dataset,
+            modality,
+            rows[start : start + ROWS_PER_SHEET],
         )
 
 

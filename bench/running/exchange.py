@@ -25,7 +25,7 @@ from actionbench.datamodules.tables import Row, read_table
 def export_folds(folder: Path, dataset: Dataset, settings: Settings) -> int:
     """Each role of each fold as a manifest, and as a `path index` list unless samples are segments."""
     catalog, (folds, _) = dataset.catalog, make_folds(dataset, settings)
-    sources = catalog.sources(min(catalog.modalities))
+    sources = catalog.sources(max(catalog.modalities))
     table = pd.DataFrame({"id": catalog.ids, "path": [s.path for s in sources], "label": catalog.labels})
     table["group"] = catalog.groups
     if has_segments := any(source.start or source.end for source in sources):
@@ -81,7 +81,7 @@ def import_predictions(file: Path, name: str, pretraining: str, dataset: Dataset
 
 def _by_fold_and_sample(file: Path, rows: Sequence[Row], catalog: Catalog, folds: Folds) -> dict[tuple[int, int], Row]:
     # The exported lists hold paths, so a path names a sample too.
-    paths = [str(source.path) for source in catalog.sources(min(catalog.modalities))]
+    paths = [str(source.path) for source in catalog.sources(max(catalog.modalities))]
     position_of = {path: i for i, path in enumerate(paths)} if len(set(paths)) == len(paths) else {}
     position_of |= {name: i for i, name in enumerate(catalog.ids)}
     found: dict[tuple[int, int], Row] = {}

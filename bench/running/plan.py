@@ -30,33 +30,30 @@ INCIDENTAL = ("hydra", "logger", "fold", "threads", "cache_", "results_dir", "ab
 
 
 def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
-    by_dataset = defaultdict(list)
-    for request in checked_requests(composer, sweep):
-        s = request.settings
-        by_dataset[repr((s.dataset, s.transfer, s.data_dir, s.cache_dir, s.cache_views))].append(request)
+    requests = checked_requests(composer, sweep)
     set_up_process(sweep[0].threads, available_cores())
 
-    def listed(requests: list[Request]) -> tuple[list[Request], Dataset, Dataset | None]:
-        settings = requests[0].settings
+    def data_of(request: Request) -> str:
+        s = request.settings
+        return repr((s.dataset, s.transfer, s.data_dir, s.cache_dir, s.cache_views))
+
+    def listed(settings: Settings) -> tuple[Dataset, Dataset | None]:
         target = list_dataset(composer.transfer_target(settings)) if settings.transfer.dataset else None
-        return requests, list_dataset(settings), target
+        return list_dataset(settings), target
 
     # Every dataset is listed before any is decoded, so that a wrong folder shows at once.
-    found = all_or_errors(listed, by_dataset.values())
-    offers = {id(request): offer for own, dataset, _ in found for offer in [_offer(dataset)] for request in own}
-    kept = set(map(id, possible([r for own, *_ in found for r in own], lambda request: offers[id(request)])))
-    found = [([request for request in own if id(request) in kept], *datasets) for own, *datasets in found]
-    planned = all_or_errors(lambda one: _jobs(*one), [one for one in found if one[0]])
+    distinct_data = {data_of(request): request.settings for request in requests}
+    datasets = dict(zip(distinct_data, all_or_errors(listed, distinct_data.values()), strict=True))
+    by_data = defaultdict(list)
+    for request in possible(requests, lambda request: datasets[data_of(request)][0].offers):
+        by_data[data_of(request)].append(request)
+    planned = all_or_errors(lambda data: _jobs(by_data[data], *datasets[data]), by_data)
     return [job for jobs in planned for job in jobs]
 
 
 def distinct(jobs: Sequence[Job]) -> list[Job]:
     """A setting that one model ignores, such as epochs for an SVM, does not make a second job of it."""
     return list({repr((job.entry.name(0), job.wanted, job.conditions)): job for job in jobs}.values())
-
-
-def _offer(dataset: Dataset) -> set[str]:
-    return {*dataset.catalog.modalities, *["limb"] * all(sample.limbs for sample in dataset.catalog.samples)}
 
 
 def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> list[Job]:

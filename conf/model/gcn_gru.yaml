@@ -7,9 +7,9 @@ views:
   joints: {channels: [position, velocity, acceleration]}
 network:
   _target_: actionbench.baselines.skeleton.gcn_gru.GcnGru
-  width: 64
-  dropout: 0.1
-lr: 5e-3
+  width: 96
+  dropout: 0.0
+lr: 8e-3
 weight_decay: 0.05
 
 ablations:

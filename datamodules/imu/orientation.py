@@ -39,8 +39,10 @@ def estimate(rotation: np.ndarray, acceleration: np.ndarray, magnetic: np.ndarra
     Each input is (T, 3): rad/s, m/s² and any unit. Without a magnetic field the heading starts at zero and drifts.
     """
     magnetic = np.full(rotation.shape, np.nan) if magnetic is None else magnetic
-    arrays = (np.array(values, float, order="C") for values in (rotation, acceleration, magnetic))
-    return _filter(*arrays, 1 / float(rate))
+    rotation, acceleration, magnetic = (
+        np.array(values, float, order="C") for values in (rotation, acceleration, magnetic)
+    )
+    return _filter(rotation, acceleration, magnetic, 1 / float(rate))
 
 
 @njit(cache=True, nogil=True)

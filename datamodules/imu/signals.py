@@ -40,8 +40,8 @@ class Signals:
         quaternions = np.full((*self.rotation.shape[:2], 4), np.nan)
         for start, stop in runs(self.is_present):
             for sensor in range(self.rotation.shape[1]):
-                own = (values[start:stop, sensor] for values in (self.rotation, self.acceleration, self.magnetic))
-                quaternions[start:stop, sensor] = estimate(*own, rate=self.rate)
+                own = slice(start, stop), sensor
+                quaternions[own] = estimate(self.rotation[own], self.acceleration[own], self.magnetic[own], self.rate)
         return quaternions
 
     def in_world(self) -> "Signals":

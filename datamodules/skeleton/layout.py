@@ -99,7 +99,7 @@ class Layout:
     def upright(self, joints: np.ndarray) -> np.ndarray:
         """Turn the coordinates so that the second one points up."""
         turned = np.roll(joints, 1 - "xyz".index(self.up[-1]), axis=-1)
-        return turned * np.float32([1, -1, -1][: self.dimensions]) if self.up[0] == "-" else turned
+        return turned * np.array([1, -1, -1], np.float32)[: self.dimensions] if self.up[0] == "-" else turned
 
     def _find(self, names: Sequence[str]) -> list[int]:
         return [self.numbers[plain(name)] for name in names]

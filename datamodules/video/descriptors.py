@@ -31,7 +31,7 @@ class Descriptor(Copies, VideoView):
         size = self.cells * CELL_PIXELS
         moves = self.measure(clip, size)
         grey = focus.framed(clip.shared(motion.grey, motion.FLOW_SIZE), clip, size, self.focus).astype(np.float32)
-        mirrored = moves[:, :, ::-1] * np.float32([-1, 1] if moves.shape[-1] == 2 else 1)
+        mirrored = moves[:, :, ::-1] * np.array([-1, 1] if moves.shape[-1] == 2 else 1, np.float32)
         copies = self.describe(moves, grey), self.describe(mirrored, grey[:, :, ::-1])
         return np.stack([np.concatenate(parts, axis=None, dtype=np.float32) for parts in copies])
 
@@ -84,8 +84,8 @@ class FlowHistograms(Descriptor):
         return [*map(_root_shares, parts), np.sqrt(flow.sum(axis=2))]
 
 
-def _slopes(images: np.ndarray) -> tuple[np.ndarray, ...]:
-    return np.gradient(images, axis=(1, 2))
+def _slopes(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.gradient(images, axis=1), np.gradient(images, axis=2)
 
 
 def _damped(strength: np.ndarray) -> np.ndarray:

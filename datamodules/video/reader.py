@@ -68,7 +68,7 @@ class VideoReader(Reader):
         users = Counter(need for cut in cuts for need in cut.needs)
         held: dict[tuple[int, int], np.ndarray] = {}
         decoded = find_decoder(self.decoder)(path, timeline, [cut.span for cut in cuts])
-        for need, picture in _on_screen(decoded, sorted(users)):
+        for need, picture in on_screen(decoded, sorted(users)):
             held[need] = picture(need[1])
             while unfinished and unfinished[0].needs <= held.keys():
                 cut = unfinished.popleft()
@@ -80,7 +80,7 @@ class VideoReader(Reader):
                 yield cut.source, [clips[key] for key in requests]
 
 
-def _on_screen(
+def on_screen(
     decoded: Iterator[tuple[int, Picture]], needs: list[tuple[int, int]]
 ) -> Iterator[tuple[tuple[int, int], Picture]]:
     """Pair each needed frame with its picture. Where a packet holds none, the one before stays on screen."""

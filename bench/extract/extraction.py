@@ -1,0 +1,106 @@
+"""`actionbench extract`: a video dataset becomes player crops and poses, with a manifest for both."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from actionbench.baselines.pretrained import WeightsError
+from actionbench.baselines.video import people
+from actionbench.bench.config.datasets import load_dataset
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.console import log, progress
+from actionbench.bench.extract.footage import Footage
+from actionbench.bench.extract.tracking import follow, shooter
+from actionbench.bench.results.predictions import as_csv
+from actionbench.bench.results.records import slug
+from actionbench.bench.running.machine import available_cores, set_up_process
+from actionbench.datamodules.digests import digest, source_digest
+from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files import is_visible, write_text
+from actionbench.datamodules.listing import MANIFEST
+
+SETTINGS = "extraction.json"
+LONGEST_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Extraction:
+    detector: str
+    pose: str | None
+    keep: Literal["shooter", "all"]
+    every: float  # Seconds between the frames that are searched.
+    threshold: float
+
+
+def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) -> list[str]:
+    """Returns the ids of the samples in which nobody was found."""
+    if not (how.every > 0 and 0 < how.threshold < 1):
+        raise InputError("--every is seconds above 0, and --threshold lies between 0 and 1.")
+    if not (folder / SETTINGS).exists() and folder.exists() and any(is_visible(p.name) for p in folder.iterdir()):
+        raise InputError(f"{folder} holds other files. Choose a new folder.")
+    set_up_process(settings.threads, available_cores())
+    estimator = _pose_estimator(how.pose) if how.pose else None
+    detector = cache(partial(people.Detector, how.detector))
+    dataset = load_dataset(settings, least_classes=1)
+    if "video" not in dataset.catalog.modalities:
+        raise InputError(f"{dataset.settings.name} has no video data.")
+    if (longest := dataset.summary("video")["seconds"].max()) > LONGEST_SECONDS:
+        raise InputError(
+            f"A sample lasts {longest:.0f} s, and the limit is {LONGEST_SECONDS}. "
+            "List its actions' start and end in a manifest."
+        )
+
+    write_text(folder / SETTINGS, json.dumps(asdict(how), indent=1) + "\n")
+    samples = [sample for sample in dataset.catalog.listed if not sample.is_copy]
+    annotated = {sample.id for sample in samples[:: -(-len(samples) // annotate)]} if annotate > 0 else set()
+    search = digest(
+        how.detector, _folder_state(how.detector), how.every, how.threshold, source_digest([people.__name__])
+    )
+    rows, empty = [], []
+    with progress("Extracting") as advance:
+        for done, sample in enumerate(samples, 1):
+            footage = Footage(sample.sources["video"], dataset.settings.decoder)
+            memo = settings.cache_dir / "file_memos" / "sightings" / f"{digest(footage.source.key, search)}.json"
+            sightings, width = footage.search(detector, how.threshold, how.every, memo)
+            if tracks := follow(sightings):
+                chosen = tracks if how.keep == "all" else [shooter(tracks, sightings, width)]
+                ends = [f"#{number}" for number in range(len(chosen))] if how.keep == "all" else [""]
+                name = f"{slug(Path(sample.id).stem)}-{digest(sample.id, asdict(how))[:8]}"
+                paths = [Path("clips", slug(sample.label), f"{name}{end.replace('#', '-')}.mp4") for end in ends]
+                shown = folder / "annotated" / f"{name}.mp4" if sample.id in annotated else None
+                kept = {folder / path: track for path, track in zip(paths, chosen, strict=True)}
+                footage.cut(kept, [track for track in tracks if track not in chosen], estimator, shown)
+                about = {"label": sample.label, "group": sample.group, "split": sample.split}
+                rows += [
+                    {"path": p.as_posix(), "id": sample.id + end} | about for p, end in zip(paths, ends, strict=True)
+                ]
+            else:
+                empty.append(sample.id)
+            advance(done, len(samples))
+    if rows:
+        table = pd.DataFrame(rows)
+        # Unknown groups stay unknown, unless players of one clip or copies of it must be kept together.
+        unknown = ["group"] * (not dataset.has_groups and table["group"].is_unique) + ["split"] * (
+            "" in set(table["split"])
+        )
+        write_text(folder / MANIFEST, as_csv(table.drop(columns=unknown)))
+        log.info("Wrote %d clips%s to %s.", len(rows), " with their poses" * bool(estimator), folder)
+    return empty
+
+
+def _pose_estimator(name: str) -> people.PoseEstimator:
+    try:
+        return people.PoseEstimator(name)
+    except WeightsError as error:
+        raise InputError(
+            f"{error}\nName another pose model with --pose, or pass --pose none for crops alone."
+        ) from error
+
+
+def _folder_state(name: str) -> list[tuple[str, int]]:
+    """A model in a local folder may be replaced under the same name."""
+    return [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(name).glob("*"))]
