@@ -9,7 +9,7 @@ import torch
 from sklearn.base import BaseEstimator, TransformerMixin
 from torch.nn import functional
 
-LENGTH, MOST_DILATIONS, MOST_CHANNELS, BATCH = 9, 32, 9, 128
+LENGTH, MOST_DILATIONS, MOST_CHANNELS, BATCH = 9, 32, 9, 32
 # Every way to put three weights of 2 among six of -1.
 KERNELS = torch.tensor([[2.0 if i in own else -1.0 for i in range(LENGTH)] for own in combinations(range(LENGTH), 3)])
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -48,8 +48,8 @@ class MiniRocket(TransformerMixin, BaseEstimator):
         features = np.empty((len(flat), *self.thresholds_.shape), np.float32)
         for start in range(0, len(flat), BATCH):
             for rung, out in enumerate(self._convolved(self._series(flat[start : start + BATCH]))):
-                passed = out[:, :, None] > torch.from_numpy(self.thresholds_[rung, :, :, None])
-                features[start : start + BATCH, rung] = passed.float().mean(dim=3).numpy()
+                sides = (out[:, :, None] - torch.from_numpy(self.thresholds_[rung, :, :, None])).sign_()
+                features[start : start + BATCH, rung] = (sides.mean(dim=3).numpy() + 1) / 2
         return features.reshape(len(flat), -1)
 
     def _series(self, flat: np.ndarray) -> torch.Tensor:
@@ -59,5 +59,9 @@ class MiniRocket(TransformerMixin, BaseEstimator):
         """(samples, kernels, time) for each rung of the ladder of dilations."""
         series = (series - torch.from_numpy(self.mean_)) / torch.from_numpy(self.spread_)
         for dilation, mix in zip(self.dilations_, self.mixes_, strict=True):
-            mixed = torch.from_numpy(mix) @ series
-            yield functional.conv1d(mixed, KERNELS[:, None], padding="same", dilation=dilation, groups=len(KERNELS))
+            mixed = torch.from_numpy(mix) @ functional.pad(series, [LENGTH // 2 * dilation] * 2)
+            # Tap by tap, which on a CPU is several times as fast as a grouped convolution.
+            out = torch.zeros(len(series), len(KERNELS), series.shape[2])
+            for tap, weights in enumerate(KERNELS.T):
+                out.addcmul_(mixed.narrow(2, tap * dilation, series.shape[2]), weights[:, None])
+            yield out

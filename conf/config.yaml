@@ -47,7 +47,7 @@ skeleton:
   pairs: null  # A list of the joints to keep, such as [wrist, elbow].
 
 imu:
-  frames: 64
+  frames: 128
 
 trainer:
   max_epochs: 40

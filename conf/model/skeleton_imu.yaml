@@ -1,2 +1,2 @@
 about: The late fusion of a skeleton model and an inertial one.
-members: [minirocket, imu_minirocket]
+members: [stgcn, imu_cnn]

@@ -1,3 +1,3 @@
 _target_: actionbench.datamodules.imu.views.Features
 frame: sensor
-copies: 6
+copies: 12

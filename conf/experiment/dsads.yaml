@@ -1,0 +1,9 @@
+# @package _global_
+# One arm and one leg, with each person left out in turn. Add protocol=shuffled protocol.folds=10 for the paper's way.
+hydra:
+  sweeper:
+    params:
+      dataset: dsads
+      protocol: leave_one_group_out
+      protocol.refit: true
+      model: imu_tree,imu_svm,imu_naive_bayes,imu_mlp,imu_cnn,imu_minirocket
