@@ -64,11 +64,14 @@ def source_digest(modules: Iterable[str]) -> str:
     """Hash the modules' source, with all that they import from their own package or from local files."""
     sources: dict[str, str] = {}
     queue = list(modules)
+    seen = set(queue)
     while queue:
         module = queue.pop()
-        if module not in sources and (path := _source_file(module)):
+        if path := _source_file(module):
             sources[module], imports = _read_module(module, path)
-            queue += [name for name in imports if _belongs_with(name, module)]
+            found = {name for name in imports if name not in seen and _belongs_with(name, module)}
+            queue += found
+            seen |= found
     return digest(sources)
 
 
@@ -76,15 +79,19 @@ def _belongs_with(name: str, importer: str) -> bool:
     package = name.partition(".")[0]
     if package in sys.stdlib_module_names or package in ("sklearn", "torch"):
         return False
+    if package in ("actionbench", importer.partition(".")[0]):
+        return True
     path = _source_file(name)
-    installed = path is None or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return not installed or package in ("actionbench", importer.partition(".")[0])
+    return path is not None and {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def _source_file(module: str) -> Path | None:
     """Find a module's file without importing it."""
     if file := getattr(sys.modules.get(module), "__file__", None):
         return Path(file) if file.endswith(".py") else None
+    parent = sys.modules.get(module.rpartition(".")[0])
+    if parent and not hasattr(parent, "__path__"):
+        return None  # A name inside a module.
     spec, locations = None, None
     for part in module.split("."):
         if not (spec := PathFinder.find_spec(part, locations)):
@@ -104,10 +111,12 @@ def _read_module(module: str, path: Path) -> tuple[str, list[str]]:
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
+    for node in ast.iter_child_nodes(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             base = resolve_name("." * node.level + (node.module or ""), package)
             yield base
             yield from (f"{base}.{alias.name}" for alias in node.names)
+        elif not isinstance(node, ast.expr):
+            yield from _imports(node, package)

@@ -56,17 +56,22 @@ def follow(sightings: Sequence[Sighting]) -> list[Track]:
 
 def shooter(tracks: Sequence[Track], sightings: Sequence[Sighting], width: float) -> Track:
     """The person who is large, long in view, near the middle, changing shape and, above all, at the ball."""
-    balls = [(sighting.time, _centre(ball)) for sighting in sightings for ball in sighting.balls]
+    holders = []
+    for sighting in sightings:
+        boxes = np.concatenate([track.at(np.array([sighting.time])) for track in tracks])
+        for ball in _centre(sighting.balls):
+            gaps = np.linalg.norm(ball - _centre(boxes), axis=1)
+            if gaps.min() < np.ptp(boxes[gaps.argmin(), 1::2]):
+                holders.append(tracks[gaps.argmin()])
 
     def prominence(track: Track) -> float:
         boxes = np.array(track.boxes)
         sides = boxes[:, 2:] - boxes[:, :2]
         height = np.median(sides[:, 1])
-        gaps = [np.linalg.norm(ball - _centre(track.at(np.array([time]))[0])) / height for time, ball in balls]
-        has_ball = np.exp(-np.square(min(gaps, default=np.inf)))
+        has_ball = holders.count(track) / max(1, len(holders))
         off_centre = abs(np.median(_centre(boxes)[:, 0]) / width - 0.5)
         liveliness = min(1.0, 3 * np.log(sides[:, 0] / sides[:, 1]).std())
-        return len(boxes) * np.sqrt(height) * (1 - off_centre) * (1 + liveliness) * (1 + 2 * has_ball)
+        return len(boxes) * np.sqrt(height) * (1 - off_centre) * (1 + liveliness) * (1 + 3 * has_ball)
 
     return max(tracks, key=prominence)
 

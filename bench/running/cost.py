@@ -7,7 +7,7 @@ import torch
 
 from actionbench.bench.deploy.predictor import Predictor
 
-TIMINGS = 5
+TIMINGS = 3
 PATIENCE_SECONDS = 1.0
 
 

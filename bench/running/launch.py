@@ -27,6 +27,8 @@ from actionbench.bench.running.worker import fail, work
 
 def launch(composer: Composer, jobs: Sequence[Job]) -> list[Failure]:
     own = [one for one in jobs[0].settings.overrides if one.lstrip("+~").startswith(("hydra", "experiment"))]
+    if not own:
+        return work(jobs, available_cores())
     logs = jobs[0].settings.results_dir / ".work" / "launcher"
     config = composer.compose([f"hydra.sweep.dir={literal(str(logs))}", "hydra.sweep.subdir=.", *own])
     launcher = config.hydra.runtime.choices["hydra/launcher"]

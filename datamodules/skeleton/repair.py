@@ -20,9 +20,10 @@ def without_jumps(joints: np.ndarray, size: float) -> np.ndarray:
     cleaned = joints
     # The second round's median no longer sees the first's jumps, which finds those that came in a bunch.
     for _ in range(2):
-        usual = _running_median(np.nan_to_num(fill_gaps(cleaned)), WINDOW)
-        steps = np.linalg.norm(np.diff(usual, axis=0, prepend=usual[:1]), axis=2)
-        pace = np.maximum(_running_median(steps, WINDOW), np.minimum(np.roll(steps, 1, 0), np.roll(steps, -2, 0)))
+        filled = np.nan_to_num(fill_gaps(cleaned))
+        usual = _running_median(filled, WINDOW)
+        steps = np.linalg.norm(np.diff(filled, axis=0), axis=2)
+        pace = _running_median(np.concatenate([steps[:1], steps]), 2 * WINDOW + 1)
         jumped = np.linalg.norm(joints - usual, axis=2) > SLACK * size + STEPS * pace
         cleaned = np.where(jumped[..., None], np.float32(np.nan), joints)
     return cleaned

@@ -58,7 +58,7 @@ class Joints(Warped, PoseView):
         joints = poses.joints[:, :, self.kept]
         stored = np.zeros((self.stored_frames, self.reader.people, *joints.shape[2:]), np.float32)
         if len(shown := np.flatnonzero(is_seen(joints).any(axis=0))):
-            people = [self._whole(own) for own in joints[:, shown[0] : shown[-1] + 1] if is_seen(own).any()]
+            people = [self.whole(own) for own in joints[:, shown[0] : shown[-1] + 1] if is_seen(own).any()]
             moving = resample(np.stack(people, axis=1), self.stored_frames)
             moving = (moving - moving[:, 0].mean(axis=(0, 1))) / self._size(moving[:, 0])
             stored[:, : len(people)] = moving @ self._facing(moving[:, 0])
@@ -97,7 +97,7 @@ class Joints(Warped, PoseView):
         parents = breadth_first_order(touches, 0, directed=False)[1]
         return np.where(parents < 0, np.arange(len(parents)), parents)
 
-    def _whole(self, joints: np.ndarray) -> np.ndarray:
+    def whole(self, joints: np.ndarray) -> np.ndarray:
         """Gaps are bridged in time. A joint that is never seen sits at the centre of the others."""
         filled = fill_gaps(joints)
         if not (known := np.isfinite(filled[0, :, 0])).all():

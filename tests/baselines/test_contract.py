@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 
 import actionbench
+from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.results.folder import Result
 from actionbench.bench.running.plan import plan
 from tests.commands import TINY
 from tests.pretrained import save_hub_model, save_published
 
-MODELS = [
-    name for name in Composer().options("model") if "members" not in Composer().resolve([f"model={name}"])["model"]
-]
+MODELS = Composer().options("model")
 # The smallest clip that each architecture takes.
 ZOO_FRAMES = {"s3d": 16, "slowfast": 8}
 
@@ -61,8 +60,16 @@ def test_a_model_fits_saves_loads_and_predicts_the_same(name, clips, cache, tmp_
     if name == "mvit":
         request.getfixturevalue("small_mvit")
     composer = Composer()
-    own = shrunk(name, composer.resolve([f"model={name}"])["model"], tmp_path / "published")
-    data = "dataset=clips", f"dataset.root={clips}", "protocol=holdout", "protocol.val=0.17", "protocol.test=0.5"
+    if "members" in (section := composer.resolve([f"model={name}"])["model"]):
+        assert set(section["members"]) < set(MODELS)  # Fusions have their own tests.
+        return
+    own = shrunk(name, section, tmp_path / "published")
+    data = "dataset=clips", f"dataset.root={clips}"
+    if name.startswith("shot"):
+        data = "dataset=court_shots", "dataset.players=4", "dataset.takes=12"
+    elif Model.of(section).modalities != {"video"}:
+        data = "dataset=court", "dataset.players=3", "dataset.takes=2", "skeleton.frames=8", "imu.frames=16"
+    data = *data, "protocol=holdout", "protocol.val=0.2", "protocol.test=0.4"
     folders = f"results_dir={tmp_path}", f"cache_dir={cache}"
     [job] = plan(composer, composer.sweep([*data, *TINY, *folders, f"model={name}", *own]))
     job.fit(0, on_epoch=lambda epoch: None)

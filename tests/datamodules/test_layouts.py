@@ -157,15 +157,17 @@ def test_court_replaces_a_truncated_file(tmp_path):
     assert path.read_bytes() == whole
 
 
-def test_court_version_follows_its_pictures():
-    brightness = [court.simulate(0, 0, action, 0).std() for action in ACTIONS]
-    assert (court.VERSION, brightness) == (1, pytest.approx([28.153, 26.534, 29.061, 26.876], abs=0.002))
+def test_court_version_follows_its_pictures(tmp_path):
+    samples = court.list_samples(tmp_path, 1, 1, 0)
+    extent = [np.load(sample.sources["skeleton"].path).std() for sample in samples[:3]]
+    brightness = read_frames(samples[0].sources["video"].path).std()
+    assert (court.VERSION, [*extent, brightness]) == (2, pytest.approx([0.5329, 0.5119, 0.5658, 27.99], rel=0.002))
 
 
 @pytest.mark.parametrize("action", ACTIONS)
 def test_court_bones_keep_their_length(action):
-    rng = np.random.default_rng(1)
-    joints = perform(action, Style.draw(rng), rng, np.arange(24) / 16).joints
+    rng, (upper, lowers) = np.random.default_rng(1), ACTIONS[action]
+    joints = perform(upper, lowers[-1], Style.draw(rng), rng, np.arange(24) / 16).joints
     for start, end in (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle")):
         bone = joints[:, JOINTS.index(f"left_{start}")] - joints[:, JOINTS.index(f"left_{end}")]
         assert np.ptp(np.linalg.norm(bone, axis=1)) < 1e-9

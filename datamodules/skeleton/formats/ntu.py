@@ -3,28 +3,29 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from actionbench.datamodules.skeleton.layout import Layout
 
 JOINTS = 25
-NEWLINE, SPACE = b"\n "
-# x, y and z are the first three of a joint's twelve numbers, and lie within this many bytes.
-USUAL_WIDTH = 40
 
 
 def read(path: Path, layout: Layout) -> np.ndarray:
     """One body per id, so that it is the same person in every frame."""
-    text = path.read_bytes().rstrip() + b"\n"
+    from actionbench.datamodules.skeleton.formats.numbers import leading_numbers  # Slow to import.
+
+    text = path.read_bytes()
     characters = np.frombuffer(text, np.uint8)
-    starts = np.concatenate([[0], np.flatnonzero(characters == NEWLINE) + 1])
+    starts = np.concatenate([[0], np.flatnonzero(characters == ord("\n")) + 1, [len(text)]])
     frames, found = _bodies(text, starts)
     if not found:
         return np.zeros((0, frames, JOINTS, 3), np.float32)
     body, frame, first_line = np.array(found).T
     lines = (first_line[:, None] + np.arange(JOINTS)).ravel()
     joints = np.full((body.max() + 1, frames, JOINTS, 3), np.nan, np.float32)
-    joints[body, frame] = _coordinates(characters, starts[lines], starts[lines + 1]).reshape(-1, JOINTS, 3)
+    places, is_number = leading_numbers(characters, starts[lines], 3)
+    if not is_number.all():
+        raise ValueError(f"line {lines[is_number.argmin()] + 1} does not start with a joint's x, y and z")
+    joints[body, frame] = places.reshape(-1, JOINTS, 3)
     return joints
 
 
@@ -45,23 +46,10 @@ def _bodies(text: bytes, starts: np.ndarray) -> tuple[int, list[tuple[int, int, 
                     raise ValueError
                 found.append((ids.setdefault(name, len(ids)), frame, line + 1))
                 line += JOINTS
-        if edges[line + 1] != len(text):
+        if edges[line] == len(text) or text[edges[line + 1] :].strip():
             raise ValueError
-    except IndexError:
-        raise ValueError("it stops before its last frame") from None
-    except ValueError:
+    except (IndexError, ValueError):
+        if line + 1 >= len(edges) or edges[line] == len(text):
+            raise ValueError("it stops before its last frame") from None
         raise ValueError(f"line {line + 1} does not fit the counts of frames, bodies and {JOINTS} joints") from None
     return frames, found
-
-
-def _coordinates(characters: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Only the start of each line reaches the parser, which makes it three times as fast."""
-    if (ends - starts).min() >= USUAL_WIDTH:
-        heads = sliding_window_view(characters, USUAL_WIDTH)[starts]
-        if np.einsum("ij->i", (heads == SPACE).view(np.uint8)).min() >= 3:
-            return _parse(heads.view(f"S{USUAL_WIDTH}").ravel().tolist())
-    return _parse([characters[start:end].tobytes() for start, end in zip(starts, ends, strict=True)])
-
-
-def _parse(lines: list[bytes]) -> np.ndarray:
-    return np.loadtxt(lines, np.float32, comments=None, usecols=(0, 1, 2), encoding="latin-1")
