@@ -1,5 +1,7 @@
 """Any scikit-learn estimator as a recognizer."""
 
+import io
+import pickle
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -7,6 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.pipeline import Pipeline
+from sklearn.tree._tree import Tree
 
 from actionbench.baselines.calibration import fit_temperature
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
@@ -69,6 +72,7 @@ class ClassicalRecognizer:
         unknown = skops.io.get_untrusted_types(file=folder / FILE)
         vet(unknown)
         saved = skops.io.load(folder / FILE, trusted=unknown)
+        _TreeInspector(io.BytesIO()).dump(saved)
         self.pipeline, self.temperature = saved["pipeline"], saved["temperature"]
 
     def parameter_count(self) -> None:
@@ -83,6 +87,18 @@ class ClassicalRecognizer:
     def _scores(self, features: np.ndarray) -> np.ndarray:
         scores = self.pipeline.decision_function(features)
         return np.stack([np.zeros_like(scores), scores], axis=1) if scores.ndim == 1 else scores
+
+
+class _TreeInspector(pickle.Pickler):
+    """Visits every object, for the one fault that skops distrusts trees for: they follow their indices unchecked."""
+
+    def persistent_id(self, part: object) -> None:
+        if isinstance(part, Tree):
+            splits = np.flatnonzero(part.children_left != -1)
+            children, features = np.stack([part.children_left, part.children_right])[:, splits], part.feature[splits]
+            leads_down = ((splits < children) & (children < part.node_count)).all()
+            if not (part.node_count and leads_down and ((features >= 0) & (features < part.n_features)).all()):
+                raise ValueError("a decision tree in it points outside itself")
 
 
 def _features(batches: Iterable[Inputs]) -> np.ndarray:

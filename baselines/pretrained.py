@@ -96,6 +96,12 @@ def load_pretrained(network: nn.Module) -> dict[str, str]:
     return {origin: digest for part in parts for origin, digest in part.load().items()}
 
 
+def local_state(origin: str) -> list[tuple[str, int]]:
+    """Changes when a local file or folder of weights is replaced under the same name."""
+    path = Path(origin).expanduser()
+    return [(str(file), file.stat().st_mtime_ns) for file in (path, *sorted(path.glob("*"))) if file.is_file()]
+
+
 @contextmanager
 def fetching(origin: str) -> Iterator[None]:
     try:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from actionbench.baselines import arithmetic
-from actionbench.baselines.pretrained import Expects
+from actionbench.baselines.pretrained import Expects, local_state
 from actionbench.baselines.video.images import image_model
 
 BATCH = 16
@@ -37,7 +37,8 @@ class FrozenEncoder:
 
     @cached_property
     def _loaded(self) -> "_Loaded":
-        return _IN_USE.get(repr(self)) or _IN_USE.setdefault(repr(self), _Loaded(self))
+        key = repr((self, local_state(self.weights_file or self.name)))
+        return _IN_USE.get(key) or _IN_USE.setdefault(key, _Loaded(self))
 
 
 class _Loaded:

@@ -25,7 +25,7 @@ KNOWN_PACKAGES = ("actionbench.baselines.", "actionbench.datamodules.", "torch.n
 # Parts of the shipped estimators that skops does not trust by itself.
 KNOWN_TYPES = (
     *("sklearn.calibration._CalibratedClassifier", "sklearn.calibration._SigmoidCalibration"),
-    *("sklearn.neural_network._stochastic_optimizers.AdamOptimizer", "numpy.dtype"),
+    *("sklearn.neural_network._stochastic_optimizers.AdamOptimizer", "sklearn.tree._tree.Tree"),
     *("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier"),
 )
 

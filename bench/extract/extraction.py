@@ -8,7 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
-from actionbench.baselines.pretrained import WeightsError
+from actionbench.baselines.pretrained import WeightsError, local_state
 from actionbench.baselines.video import people
 from actionbench.bench.config.datasets import load_dataset
 from actionbench.bench.config.settings import Settings
@@ -57,9 +57,7 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
     write_text(folder / SETTINGS, json.dumps(asdict(how), indent=1) + "\n")
     samples = [sample for sample in dataset.catalog.listed if not sample.is_copy]
     annotated = {sample.id for sample in samples[:: -(-len(samples) // annotate)]} if annotate > 0 else set()
-    search = digest(
-        how.detector, _folder_state(how.detector), how.every, how.threshold, source_digest([people.__name__])
-    )
+    search = digest(how.detector, local_state(how.detector), how.every, how.threshold, source_digest([people.__name__]))
     rows, empty = [], []
     with progress("Extracting") as advance:
         for done, sample in enumerate(samples, 1):
@@ -99,8 +97,3 @@ def _pose_estimator(name: str) -> people.PoseEstimator:
         raise InputError(
             f"{error}\nName another pose model with --pose, or pass --pose none for crops alone."
         ) from error
-
-
-def _folder_state(name: str) -> list[tuple[str, int]]:
-    """A model in a local folder may be replaced under the same name."""
-    return [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(name).glob("*"))]

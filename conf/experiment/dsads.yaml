@@ -6,4 +6,4 @@ hydra:
       dataset: dsads
       protocol: leave_one_group_out
       protocol.refit: true
-      model: imu_tree,imu_svm,imu_naive_bayes,imu_mlp,imu_cnn,imu_minirocket
+      model: imu_tree,imu_svm,imu_naive_bayes,imu_mlp,imu_cnn,imu_minirocket,imu_fusion

@@ -5,4 +5,4 @@ hydra:
     params:
       dataset: utd_mhad
       protocol: official
-      model: pose_transformer,gcn_gru,stgcn,minirocket,imu_tree,imu_svm,imu_naive_bayes,imu_mlp,imu_cnn,imu_minirocket,skeleton_imu
+      model: pose_transformer,gcn_gru,stgcn,minirocket,imu_tree,imu_svm,imu_naive_bayes,imu_mlp,imu_cnn,imu_minirocket,imu_fusion,skeleton_imu

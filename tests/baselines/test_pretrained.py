@@ -36,7 +36,7 @@ def test_torchvision_weights_see_their_own_preprocessing(tmp_path):
     ours = TorchvisionVideo(3, "mc3_18", weights_file=str(tmp_path / "mc3.pth")).eval()
     assert list(ours.load()) == ["mc3.pth"]
     preset = video.MC3_18_Weights.DEFAULT.transforms(resize_size=(32, 32), crop_size=(32, 32))
-    expected = reaching(theirs.fc, lambda: theirs(preset(BYTES.byte().transpose(1, 2))))
+    expected = reaching(theirs.fc, lambda: theirs(preset(BYTES.byte().transpose(1, 2).contiguous())))
     assert torch.allclose(reaching(ours.body.fc, lambda: ours(BYTES / 64 - 2)), expected, atol=1e-4)
 
 
@@ -75,14 +75,16 @@ def test_weights_of_another_architecture_are_refused(tmp_path):
         PytorchVideo(3, "x3d_xs", weights_file=str(tmp_path / "other.pth")).load()
 
 
-def test_other_weights_are_never_served_an_old_result(project):
+def test_other_weights_are_never_served_an_old_result(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
     command = "model=probe", "model.backbone=test_resnet", "model.weights_file=own.pth", "model.backbone_size=32"
     for _ in range(2):
-        before = set(project.records())
-        save_published(project.folder / "own.pth", "test_resnet")
-        project.run(*command, "fold=0")
+        before = project.records()
+        save_published("own.pth", "test_resnet")
+        actionbench.run(*project.sweep(*command, "fold=0", f"cache_dir={project.cache}"))
     assert len(project.records()) == 2 and project.cached_rows("Embeddings") == 72
-    assert "other weights than own.pth has now" in project.call("predict", *before, project.clips / "up", status=2)
+    with pytest.raises(actionbench.InputError, match=r"other weights than own\.pth has now"):
+        actionbench.predict(*before, project.clips / "up")
 
 
 def test_a_downloaded_encoder_matches_its_library():
@@ -94,7 +96,7 @@ def test_a_downloaded_encoder_matches_its_library():
     assert np.linalg.norm(summaries - expected) < 0.1 * np.linalg.norm(expected) and maps.shape == (2, 3, 3, 512)
 
 
-@pytest.mark.parametrize("name", ["test_resnet", "test_convnext", "test_efficientnet"])
+@pytest.mark.parametrize("name", ["test_resnet", "test_convnext", "mobilenetv2_035"])
 @pytest.mark.parametrize("shift", [True, False])
 def test_only_temporal_shift_lets_frames_of_one_clip_meet(name, shift):
     backbone, clips = ImageBackbone(3, name, shift, pretrained=False).eval(), BYTES / 64 - 2

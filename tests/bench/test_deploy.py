@@ -5,8 +5,11 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
+from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 import actionbench
+from actionbench.baselines.classical import ClassicalRecognizer
 from tests.videos import acted, write_video
 
 
@@ -79,3 +82,11 @@ def test_onnx_gives_the_records_probabilities(project, model):
 def test_estimators_do_not_export(project):
     project.run("fold=0")
     assert "only neural models" in project.call("export", project.records()[0], status=2)
+
+
+def test_a_tree_that_points_outside_itself_is_not_loaded(tmp_path):
+    recognizer = ClassicalRecognizer(Pipeline([("estimator", DecisionTreeClassifier().fit([[0], [1]], [0, 1]))]), 2, 0)
+    recognizer.pipeline[-1].tree_.children_left[0] = 99
+    recognizer.save(tmp_path)
+    with pytest.raises(ValueError, match="points outside itself"):
+        recognizer.load(tmp_path, vet=lambda names: None)

@@ -1,0 +1,2 @@
+about: The late fusion of the two strong inertial models.
+members: [imu_cnn, imu_minirocket]
