@@ -1,13 +1,15 @@
 """Pipeline steps and classifiers that scikit-learn lacks."""
 
 from collections.abc import Sequence
-from typing import Self
+from numbers import Integral, Real
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils._param_validation import Interval
 
 
 class BalanceViews(TransformerMixin, BaseEstimator):
@@ -33,6 +35,12 @@ class LeastSquaresSvm(ClassifierMixin, BaseEstimator):
 
     Past `landmarks` samples the kernel is approximated from that many, so that time grows in line with the samples.
     """
+
+    _parameter_constraints: ClassVar = {
+        "C": [Interval(Real, 0, None, closed="neither")],
+        "gamma": [Interval(Real, 0, None, closed="neither")],
+        "landmarks": [Interval(Integral, 1, None, closed="left")],
+    }
 
     def __init__(
         self, C: float = 3.0, gamma: float = 0.5, landmarks: int = 2000, random_state: int | None = None

@@ -22,14 +22,17 @@ PROCESSES.set_forkserver_preload(
 )
 
 
-def _main(arguments, folder, log, prepare):
+def _main(arguments, folder, log, prepare, draws):
     from actionbench.bench.cli import main
+    from actionbench.bench.report import figures
 
     os.chdir(folder)
     os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
     with log.open("w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
+    if not draws:
+        figures.table_plots = figures.row_plots = lambda _: []
     if prepare:
         prepare()
     sys.exit(main(arguments))
@@ -37,6 +40,8 @@ def _main(arguments, folder, log, prepare):
 
 class Project:
     """A user's working folder."""
+
+    draws = False  # Plots take longer than a tiny run, so they are made only where a test looks at them.
 
     def __init__(self, folder, clips):
         self.folder, self.clips, self.runs = folder, clips, folder / "runs"
@@ -64,7 +69,9 @@ class Project:
     def start(self, *arguments, prepare=None):
         log = Path(tempfile.mkdtemp(dir=self.folder.parent)) / "output"
         log.touch()
-        process = PROCESSES.Process(target=_main, args=(list(map(str, arguments)), self.folder, log, prepare))
+        process = PROCESSES.Process(
+            target=_main, args=(list(map(str, arguments)), self.folder, log, prepare, self.draws)
+        )
         process.start()
         return process, log
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.commands import REPOSITORY, TINY
+from tests.pretrained import save_hub_model
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")), REPOSITORY / "results" / "README.md"]
 
@@ -18,6 +19,16 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("actionbench")]
 
 
+def smaller(verb, words, folder):
+    overrides = [*TINY, "protocol.folds=2"] if verb in ("run", "tune") else []
+    if "dataset=court" in words or "dataset=court_shots" in words:
+        overrides += ["dataset.players=2", f"dataset.takes={1 if 'dataset=court' in words else 20}"]
+    if "model=dinov2_flow" in words:
+        save_hub_model(folder / "encoder", "dinov2")
+        overrides += ["model.backbone=./encoder", "model.backbone_size=32"]
+    return overrides
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_documented_commands_run(project, page):
     (project.with_example().folder / "my_clips").symlink_to(project.clips)
@@ -25,7 +36,7 @@ def test_the_documented_commands_run(project, page):
         project.run()
     for verb, *words in commands(page):
         words = [next(project.folder.glob(word)) if "*" in word else word for word in words]
-        project.call(verb, *words, *((*TINY, "protocol.folds=2") if verb in ("run", "tune") else ()))
+        project.call(verb, *words, *smaller(verb, words, project.folder))
 
 
 def test_the_documented_python_runs(project):

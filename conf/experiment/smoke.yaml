@@ -1,5 +1,5 @@
 # @package _global_
-# Every model and ablation on the simulated court, at a size that takes minutes.
+# The four video families, a skeleton model and a wearable one, with their ablations, on the simulated court.
 video:
   frames: 8
   size: 32
@@ -9,5 +9,5 @@ trainer:
 hydra:
   sweeper:
     params:
-      model: cnn3d_lstm,transformer,frame_difference,frame_difference_net,optical_flow,optical_flow_net
+      model: cnn3d_lstm,transformer,frame_difference,frame_difference_net,optical_flow,optical_flow_net,pose_transformer,imu_svm
       ablation: all

@@ -26,6 +26,7 @@ def study(tmp_path_factory, clips):
             for i, path in enumerate(sorted(clips.rglob("*.mp4")))
         ]
         csv.writer(file).writerows([("path", "label", "group"), *rows])
+    project.draws = True
     project.named = "dataset.manifest=m.csv", "dataset.name='=1+1'"
     project.run(*project.named, "model=cnn3d_lstm,optical_flow", "ablation=none,no_lstm", "seed=0,1", "robustness=blur")
     project.run(*project.named, "model=optical_flow", "protocol=shuffled")

@@ -104,20 +104,15 @@ def test_a_datamodule_works_with_a_plain_trainer(project):
     assert (data.classes, trainer.global_step, module.tested) == (["down", "grow", "up"], 6, 12)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project, origin):
+def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project):
     source = project.folder.parent / "source"
-    ignored = shutil.ignore_patterns(".*", "runs", "data", "__pycache__")
+    ignored = shutil.ignore_patterns(".*", "runs", "results", "data", "__pycache__")
     shutil.copytree(REPOSITORY, source, symlinks=True, ignore=ignored)
     pip, site = (sys.executable, "-m", "pip"), project.folder.parent / "site"
-    if origin == "wheel":
-        project.shell("wheel", "--no-deps", "--wheel-dir", "dist", source, program=pip)
-        [package] = project.folder.glob("dist/*.whl")
-    else:
-        for step in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m all"):
-            project.shell("-C", source, *step.split(), program=["git"])
-        package = f"git+{source.as_uri()}"
-    project.shell("install", "--no-deps", "--target", site, package, program=pip)
+    for step in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m all"):
+        project.shell("-C", source, *step.split(), program=["git"])
+    # From git, pip builds the wheel that it installs.
+    project.shell("install", "--no-deps", "--target", site, f"git+{source.as_uri()}", program=pip)
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {"actionbench", "bin"}
 
     project.write("conf/config.yaml", "defaults: [missing: thing]")
@@ -128,6 +123,6 @@ def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project, o
         "-c", "import actionbench as a; print(a.__file__)", program=[sys.executable], PYTHONPATH=str(site)
     )
     assert where.startswith(str(site))
-    small = "dataset.players=3", "dataset.takes=1", "protocol.folds=2", "trainer.max_epochs=1"
+    small = "dataset.players=3", "dataset.takes=1", "protocol=holdout", "trainer.max_epochs=1", "ablation=none"
     project.shell("run", "experiment=smoke", *small, program=[site / "bin" / "actionbench"], PYTHONPATH=str(site))
-    assert len(project.leaderboard()) == 11 and project.leaderboard()["simulated"].all()
+    assert len(project.leaderboard()) == 9 and project.leaderboard()["simulated"].all()

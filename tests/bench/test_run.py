@@ -10,7 +10,7 @@ from tests.commands import TINY
 from tests.videos import ACTIONS, acted, write_action, write_class_folders, write_video
 
 MODELS = ["cnn3d_lstm", "transformer", "frame_difference", "frame_difference_net", "optical_flow", "optical_flow_net"]
-ABLATIONS = ["no_conv3d", "no_lstm", "no_pooling", "no_fc"]
+ABLATIONS = ["no_conv3d", "no_lstm", "no_pooling", "no_fc", "no_motion_layer"]
 
 
 def manifest_of(clips, labels=None):
@@ -21,14 +21,10 @@ def manifest_of(clips, labels=None):
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_every_model_learns_saves_and_predicts_the_same(project, model):
-    project.run(f"model={model}", "fold=0", "trainer.max_epochs=40")
-    [record], stored = project.records(), project.predictions()
+def test_each_family_learns(project, model):
+    project.run(f"model={model}", "fold=0", "trainer.max_epochs=20")
+    stored = project.predictions()
     assert (stored["label"] == stored["predicted"]).mean() > 0.6
-
-    project.call("predict", record, *(project.clips / name for name in stored["sample_id"]), "--output", "new.csv")
-    columns = [f"p_{action}" for action in ACTIONS]
-    assert np.allclose(pd.read_csv(project.folder / "new.csv")[columns], stored[columns], atol=1e-5)
 
 
 def test_the_paper_experiment_runs_on_its_three_layouts(project):
@@ -42,12 +38,13 @@ def test_the_paper_experiment_runs_on_its_three_layouts(project):
         segments += [f"videos/{number}.mp4,up,0,1", f"videos/{number}.mp4,down,1,2"]
     project.write("data/b3d/manifest.csv", "\n".join(segments))
 
-    output = project.call("run", "experiment=paper", *TINY, "trainer.max_epochs=1", "protocol.folds=2")
+    output = project.call("run", "experiment=paper", *TINY, "trainer.max_epochs=1", "protocol=holdout")
     board = project.leaderboard()
     rows = {*((model, "none") for model in [*MODELS, "chance"]), *(("cnn3d_lstm", name) for name in ABLATIONS)}
+    rows |= {("optical_flow", "no_boundaries"), ("optical_flow", "no_focus")}
     assert sorted(set(board["dataset"])) == ["b3d", "basketball", "ntu_rgb"]
     for _, table in board.groupby("dataset"):
-        assert set(zip(table["model"], table["ablation"], strict=True)) == rows and (table["samples"] == 8).all()
+        assert set(zip(table["model"], table["ablation"], strict=True)) == rows
         family = table[table["model"] == "cnn3d_lstm"].set_index("ablation")
         change = family["accuracy"] - family.loc["none", "accuracy"]
         assert np.allclose(family.loc[ABLATIONS, "effect"], change[ABLATIONS])

@@ -121,3 +121,34 @@ def test_a_ten_point_gap_is_found_at_150_groups(record_property):
     found = [inference.pairwise_p_values(simulate(rng, 150, skills))[0, 1] for _ in range(RUNS)]
     record_property("power", power := float(np.mean(np.array(found) <= inference.ALPHA)))
     assert power >= 0.75
+
+
+def binary_outcomes(rng, truth, groups, skill):
+    scores = 1 / (1 + np.exp(-skill * (2 * truth - 1) - rng.normal(size=len(truth))))
+    names = np.array(["made", "missed"])
+    table = pd.DataFrame({"sample_id": range(len(truth)), "group": groups, "label": names[truth]})
+    return Outcomes(table.assign(predicted=names[(scores > 0.5) * 1], p_made=1 - scores, p_missed=scores), list(names))
+
+
+def test_the_permutation_test_and_the_roc_curve_match_scipy_and_scikit_learn():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(120) < 0.3) * 1
+    outcomes = binary_outcomes(rng, truth, np.arange(120) % 4, skill=0.2)
+    scores = outcomes.probabilities[:, 1]
+    exact = stats.mannwhitneyu(scores[truth == 1], scores[truth == 0], alternative="greater").pvalue
+    assert inference.permutation_p_value(outcomes, within_groups=False) == pytest.approx(exact, abs=0.03)
+    assert np.allclose(outcomes.roc(1), metrics.roc_curve(truth, scores, drop_intermediate=False)[:2])
+    by_group = binary_outcomes(rng, truth, truth, skill=3)
+    assert inference.permutation_p_value(by_group, within_groups=True) == 1
+
+
+def test_differences_in_auc_are_rarely_false_and_mostly_found():
+    rng, groups = np.random.default_rng(0), np.arange(300) % 30
+
+    def called_different(skills):
+        truth = (rng.random(300) < 0.3) * 1
+        models = [binary_outcomes(rng, truth, groups, skill) for skill in skills]
+        return inference.pairwise_p_values(models, "roc_auc")[0, 1] <= inference.ALPHA
+
+    assert np.mean([called_different((0.5, 0.5)) for _ in range(200)]) <= 0.08
+    assert np.mean([called_different((0.2, 0.8)) for _ in range(30)]) > 0.9

@@ -96,6 +96,7 @@ def test_limbs_combine_and_a_stream_gets_a_timeline_of_single_actions(project):
 
 
 def test_the_effects_point_at_the_true_causes_of_a_miss(project):
+    project.draws = True
     project.call("run", "dataset=court_shots", "model=shot_svm", "ablation=all", "protocol=holdout", "dataset.takes=50")
     board = project.leaderboard().query("model == 'shot_svm'").set_index("ablation")
     assert board.loc["none", "roc_auc"] > 0.88 and set(board["ranked_by"]) == {"roc_auc"}
