@@ -1,22 +1,13 @@
 """Any `nn.Module` as a recognizer."""
 
 import copy
-import logging
-import signal
-import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, cast
+from typing import Self
 
 import numpy as np
-import pytorch_lightning as pl
 import torch
-from pytorch_lightning.callbacks import Checkpoint
-from pytorch_lightning.plugins.environments import LightningEnvironment
-from pytorch_lightning.strategies import DDPStrategy
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
@@ -24,25 +15,10 @@ from torch.utils.flop_counter import FlopCounterMode
 from actionbench.baselines import arithmetic
 from actionbench.baselines.calibration import Tempered, fit_temperature
 from actionbench.baselines.pretrained import load_pretrained
+from actionbench.baselines.recipe import Budget, Recipe, seed_everything
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
-from actionbench.baselines.training import Recipe, Training
 
 FILE = "weights.pt"
-
-
-@dataclass(frozen=True)
-class Budget:
-    max_epochs: int = 1
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
-    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = "auto"
-    devices: int = 1
-    first_gpu: int = 0
-
-    @property
-    def device(self) -> torch.device:
-        if self.accelerator in ("gpu", "cuda") or (self.accelerator == "auto" and torch.cuda.is_available()):
-            return torch.device("cuda", self.first_gpu)
-        return torch.device("mps" if self.accelerator == "mps" else "cpu")
 
 
 class NeuralRecognizer:
@@ -57,7 +33,7 @@ class NeuralRecognizer:
         seed: int,
     ) -> None:
         self.recipe, self.budget, self.seed = recipe, budget, seed
-        pl.seed_everything(seed, verbose=False)
+        seed_everything(seed)
         self.network = Tempered(build()) if recipe.calibrate else build()
         self.examples = [torch.randn(2, *shape) for shape in input_shapes]
         self._arithmetic = arithmetic.Arithmetic()
@@ -66,35 +42,16 @@ class NeuralRecognizer:
             self.network.eval()(*self.examples)
 
     def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
+        # Lightning takes seconds to import, which predicting and rerunning a finished sweep are spared.
+        from actionbench.baselines.trainer import train
+        from actionbench.baselines.training import Training
+
         budget, device = self.budget, self.budget.device
         load_pretrained(self.network)
         self._arithmetic = arithmetic.choose(self.network.train(), self.examples, device, budget.precision)
         self._arithmetic.arrange_weights(self.network)
         training = Training(self.network, self.recipe, self._arithmetic, budget.max_epochs, self.seed)
-        _quiet_lightning()
-        keeper = _Keeper(scratch / "last.ckpt", on_epoch, max(1, torch.get_num_threads() // budget.devices))
-        # Plain DDP would run the whole sweep again in each child.
-        spawning = DDPStrategy(start_method="spawn", find_unused_parameters=True)
-        trainer = pl.Trainer(
-            accelerator=device.type,
-            devices=[budget.first_gpu + i for i in range(budget.devices)] if device.type == "cuda" else budget.devices,
-            strategy=spawning if budget.devices > 1 else "auto",
-            plugins=[LightningEnvironment()],  # A Slurm job is one fit's machine, not one of its ranks.
-            precision="bf16-mixed" if self._arithmetic.bf16 else "32-true",
-            deterministic="warn" if device.type == "cuda" else None,
-            max_epochs=budget.max_epochs,
-            callbacks=[keeper],
-            default_root_dir=scratch,
-            limit_val_batches=1.0 if len(data.targets("val")) else 0,
-            num_sanity_val_steps=0,
-            use_distributed_sampler=False,
-            logger=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-        )
-        with _honest_exits(trainer):
-            trainer.fit(training, datamodule=cast(pl.LightningDataModule, data), ckpt_path=keeper.resumable())
-        keeper.report(training)
+        train(training, data, budget, scratch, on_epoch)
         if isinstance(self.network, Tempered) and len(targets := data.targets("val")):
             scores = np.log(self.predict_proba(data.inputs("val")).clip(1e-30))
             self.network.temperature = torch.tensor(fit_temperature(scores, np.eye(scores.shape[1])[targets]))
@@ -139,63 +96,3 @@ class NeuralRecognizer:
             "precision": "bf16" if self._arithmetic.bf16 else "fp32",
             "layout": "channels_last" if self._arithmetic.channels_last else "contiguous",
         }
-
-
-class _Keeper(Checkpoint):
-    """Saves after each epoch and reports it. Lightning calls a Checkpoint after the module's own hook.
-
-    Unpickling it sets a spawned process up, before Lightning says or computes anything there.
-    """
-
-    def __init__(self, path: Path, on_epoch: OnEpoch, threads: int) -> None:
-        self.path, self.threads = path, threads
-        self.on_epoch: OnEpoch | None = on_epoch
-        self.reported = 0
-
-    def __getstate__(self) -> dict[str, Any]:
-        # Spawned processes cannot reach the listener, so it hears of their epochs afterwards.
-        return {**vars(self), "on_epoch": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        _quiet_lightning()
-        torch.set_num_threads(self.threads)
-
-    def resumable(self) -> Path | None:
-        try:
-            torch.load(self.path, map_location="cpu", weights_only=True)
-        except Exception:  # Whether absent or damaged, starting over gives the same result.
-            return None
-        return self.path
-
-    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        draft = self.path.with_suffix(".draft")
-        trainer.save_checkpoint(draft, weights_only=False)
-        if trainer.is_global_zero:
-            draft.replace(self.path)
-        self.report(cast(Training, pl_module))
-
-    def report(self, training: Training) -> None:
-        for epoch in training.epochs()[self.reported :]:
-            self.reported += 1
-            if self.on_epoch:
-                self.on_epoch(epoch)
-
-
-def _quiet_lightning() -> None:
-    for library in ("pytorch_lightning", "lightning_fabric"):
-        logging.getLogger(library).setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", module=r"(pytorch_lightning|lightning_fabric)\.")
-
-
-@contextmanager
-def _honest_exits(trainer: pl.Trainer) -> Iterator[None]:
-    """Lightning turns Ctrl-C and SIGTERM into an exit, the latter with status 0, and then ignores Ctrl-C."""
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    try:
-        yield
-    except SystemExit:
-        raise (SystemExit(128 + signal.SIGTERM) if trainer.received_sigterm else KeyboardInterrupt()) from None
-    finally:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, on_interrupt)

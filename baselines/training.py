@@ -1,8 +1,7 @@
 """The one LightningModule, which trains any network that maps its views to class scores."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
@@ -11,23 +10,12 @@ from torch import nn
 from torch.nn import functional
 
 from actionbench.baselines.arithmetic import Arithmetic
+from actionbench.baselines.recipe import Recipe, seed_everything
 from actionbench.baselines.recognizer import Epoch
 
 CURVE = ("epoch", "lr", "train_loss", "train_accuracy", "val_loss", "val_accuracy")
 WARMUP_SHARE = 0.1
 PLATEAU_FACTOR = 0.3
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """AdamW. After a warm-up the rate falls along a cosine, or whenever the validation loss stalls."""
-
-    lr: float = 1e-3
-    weight_decay: float = 0.05
-    label_smoothing: float = 0.1
-    schedule: Literal["cosine", "plateau"] = "cosine"
-    patience: int = 5
-    calibrate: bool = False  # Fit a temperature on the validation data.
 
 
 class Training(pl.LightningModule):
@@ -56,7 +44,7 @@ class Training(pl.LightningModule):
 
     def on_train_epoch_start(self) -> None:
         entropy = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])
-        pl.seed_everything(int(entropy.generate_state(1)[0]), verbose=False)
+        seed_everything(int(entropy.generate_state(1)[0]))
         # Loss, correct and count, for training and then validation.
         self._totals = torch.zeros(2, 3, device=self.device)
         self._stalls = count_stalls([epoch["val_loss"] for epoch in self.epochs()], self.recipe.patience)

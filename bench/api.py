@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -14,7 +15,9 @@ from actionbench.bench.results.standings import read_tables
 from actionbench.bench.running.plan import distinct, plan
 from actionbench.bench.running.study import run_study
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.module import ActionDataModule
+
+if TYPE_CHECKING:
+    from actionbench.datamodules.module import ActionDataModule
 
 Location = str | os.PathLike[str]
 
@@ -38,7 +41,7 @@ def leaderboard(results_dir: Location = "runs") -> pd.DataFrame:
     return leaderboard_frame(read_tables(Path(results_dir)))
 
 
-def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = None) -> ActionDataModule:
+def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = None) -> "ActionDataModule":
     """One fold of a dataset, with the views of the chosen model, for a Lightning Trainer of your own."""
     composer = Composer(config_dir)
     jobs = distinct(plan(composer, composer.sweep([f"fold={fold}", *overrides])))

@@ -29,6 +29,11 @@ def take_over_output() -> None:
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
+def hide_progress() -> None:
+    """For processes that share a terminal, whose bars would overwrite each other."""
+    notices.is_interactive = False
+
+
 def results_console() -> Console:
     """Tables that go to a file or a pipe are never squeezed."""
     return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 400)
@@ -49,7 +54,7 @@ def progress(title: str) -> Iterator[Callable[[int, int], None]]:
 
     def advance(done: int, total: int) -> None:
         nonlocal logged_at
-        if notices.is_terminal:
+        if notices.is_interactive:
             bar.update(task, completed=done, total=total)
             bar.start()
         elif time.monotonic() - logged_at > LOGGED_PROGRESS_SECONDS:
@@ -59,5 +64,5 @@ def progress(title: str) -> Iterator[Callable[[int, int], None]]:
     try:
         yield advance
     finally:
-        if notices.is_terminal:
+        if notices.is_interactive:
             bar.stop()

@@ -25,7 +25,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset, RandomSampler
 
 from actionbench.baselines import arithmetic
-from actionbench.baselines.neural import Budget
+from actionbench.baselines.recipe import Budget
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.running.plan import plan

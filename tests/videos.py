@@ -14,8 +14,8 @@ def write_video(path, frames, fps=16, codec="mpeg4", options=None, times=None, p
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, fps, options or {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.bit_rate = 0 if codec == "libx264" else 2_000_000
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.bit_rate = 0 if codec == "libx264" else 2_000_000
         if times is not None:
             stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:

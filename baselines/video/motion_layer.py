@@ -31,26 +31,30 @@ class MotionLayer(nn.Module):
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         with torch.autocast(clips.device.type, enabled=False):
-            sums = _block_sums(clips.permute(0, 2, 3, 4, 1))
-            flow = _flow((sums[..., 0] + sums[..., 1] + sums[..., 2]) / 4)
-            gain = torch.ones_like(clips[:, :1, :1, :1, :1]) * self.appearance / 4
+            planes = _halved(clips.permute(0, 2, 3, 4, 1))
+            gain = torch.full_like(planes[:1, :, :1, :1, :1], self.appearance)
             if self.training:
                 gain = gain * (torch.rand_like(gain) >= self.appearance_dropout)
-            return torch.cat([flow, sums * gain], dim=4).permute(0, 4, 1, 2, 3)
+            stacked = torch.stack([*_flow(planes[3]), *planes[:3] * gain])
+            return stacked.movedim(0, 4).contiguous().permute(0, 4, 1, 2, 3)
 
 
-def _block_sums(pixels: torch.Tensor) -> torch.Tensor:
-    """Of 2x2 pixels, channels last. On a CPU this is several times as fast as pooling three channels."""
+def _halved(pixels: torch.Tensor) -> torch.Tensor:
+    """From (B, T, H, W, 3) to planes of red, green, blue and their sum, each the mean of 2x2 pixels.
+
+    On a CPU this product is several times as fast as pooling three channels.
+    """
     lines = pixels[:, :, :-1:2] + pixels[:, :, 1::2]
-    pairs = lines[:, :, :, : lines.shape[3] // 2 * 2].unflatten(3, (-1, 2)).flatten(4)
-    return pairs @ torch.eye(3, device=pixels.device).repeat(2, 1)
+    pairs = lines[:, :, :, : lines.shape[3] // 2 * 2].unflatten(3, (-1, 2))
+    mixes = functional.pad(torch.eye(3, device=pixels.device), (0, 0, 0, 1), value=1).repeat(1, 2) / 4
+    return (mixes @ pairs.reshape(-1, 6).T).view(4, *pairs.shape[:4])
 
 
-def _flow(grey: torch.Tensor) -> torch.Tensor:
-    """From (B, T, H, W) to (B, T, H, W, 2), less each field's median and on a square-root scale."""
+def _flow(grey: torch.Tensor) -> list[torch.Tensor]:
+    """Its x and y for (B, T, H, W), less each field's median and on a square-root scale."""
     grey = grey / (grey[..., ::2, ::2].std(dim=(2, 3), keepdim=True).mean(dim=1, keepdim=True) + 0.3)
     before = torch.cat([grey[:, :1], grey[:, :-1]], dim=1)
-    change, middle = grey - before, (grey + before) / 4
+    change, middle = grey - before, before.add_(grey).div_(4)
     right = functional.pad(middle[..., 2:] - middle[..., :-2], (1, 1))
     down = functional.pad(middle[..., 2:, :] - middle[..., :-2, :], (0, 0, 1, 1))
     rows, columns = (_blur(size, PIXELS, grey.device) for size in grey.shape[2:])
@@ -58,12 +62,17 @@ def _flow(grey: torch.Tensor) -> torch.Tensor:
         rows @ (one * other) @ columns
         for one, other in ((right, right), (right, down), (down, down), (right, change), (down, change))
     )
-    xx, yy = xx + DOUBT, yy + DOUBT
-    flow = torch.stack([xy * yt - yy * xt, xy * xt - xx * yt]) / (xx * yy - xy * xy)
-    flow = (_blur(grey.shape[1], FRAMES, grey.device) @ flow.flatten(3)).view(flow.shape)
-    sampled = flow[..., 1::4, 1::4].flatten(3)
-    flow = flow - sampled.sort().values[..., sampled.shape[3] // 2, None, None]
-    return (2 * flow * (flow.abs() + 0.01).rsqrt()).permute(1, 2, 3, 4, 0)
+    determinant = (xx.add_(DOUBT) * yy.add_(DOUBT)).addcmul_(xy, xy, value=-1)
+    fields = (xy * yt).addcmul_(yy, xt, value=-1), (xy * xt).addcmul_(xx, yt, value=-1)
+    return [_steadied(field.div_(determinant)) for field in fields]
+
+
+def _steadied(flow: torch.Tensor) -> torch.Tensor:
+    flow = (_blur(flow.shape[1], FRAMES, flow.device) @ flow.flatten(2)).view(flow.shape)
+    sampled = flow[..., 1::4, 1::4].flatten(2)
+    lower_half = sampled.topk(sampled.shape[2] // 2 + 1, largest=False, sorted=False).values
+    flow = flow.sub_(lower_half.amax(dim=2)[..., None, None])
+    return flow.abs().add_(0.01).rsqrt_().mul_(flow).mul_(2)
 
 
 def _blur(size: int, spread: float, device: torch.device) -> torch.Tensor:

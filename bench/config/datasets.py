@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +17,11 @@ from actionbench.datamodules.cache import Rows, ViewCache
 from actionbench.datamodules.catalog import Catalog, Sample
 from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
 from actionbench.datamodules.files import write_text
-from actionbench.datamodules.module import ActionDataModule
 from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.view import View
+
+if TYPE_CHECKING:
+    from actionbench.datamodules.module import ActionDataModule
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +55,9 @@ class Dataset:
         batch_size: int,
         seed: int = 0,
         balance: bool = False,
-    ) -> ActionDataModule:
+    ) -> "ActionDataModule":
+        from actionbench.datamodules.module import ActionDataModule  # Lightning is slow to import.
+
         mirror = self.settings.mirror
         return ActionDataModule(self.catalog, views, self.readers, self.cache, roles, batch_size, mirror, seed, balance)
 

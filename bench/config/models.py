@@ -16,10 +16,10 @@ from torch import nn
 
 from actionbench.baselines.classical import ClassicalRecognizer
 from actionbench.baselines.imu.limbs import LimbRecognizer
-from actionbench.baselines.neural import Budget, NeuralRecognizer
+from actionbench.baselines.neural import NeuralRecognizer
 from actionbench.baselines.pretrained import load_pretrained
+from actionbench.baselines.recipe import Budget, Recipe
 from actionbench.baselines.recognizer import Recognizer
-from actionbench.baselines.training import Recipe
 from actionbench.bench.config.nested import nodes, overlay, targets
 from actionbench.bench.config.readers import Readers
 from actionbench.bench.config.settings import explained, locate

@@ -1,5 +1,6 @@
 """Expand Hydra overrides into one checked config per job."""
 
+import copy
 import os
 import re
 import sys
@@ -11,6 +12,8 @@ from typing import Any, cast
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.object_type import ObjectType
@@ -50,6 +53,7 @@ class Composer:
         if config_dir.is_dir():
             search_path.append("user", f"file://{config_dir}", anchor=SearchPathQuery("main"))
         self.loader = ConfigLoaderImpl(search_path)
+        self._merged: dict[tuple[str, ...], DictConfig] = {}
         for file in sorted(config_dir.glob("*/*.yaml")):
             shipped = Path(conf.__file__).parent / file.parent.name / file.name
             if shipped.exists() and not shipped.samefile(file):
@@ -59,11 +63,13 @@ class Composer:
         return self.loader.get_group_options(group, ObjectType.CONFIG)
 
     def sections(self, group: str) -> dict[str, dict[str, Any]]:
-        """Each option's settings. A user's `conf/` may also hold other programs' files, which are passed over."""
-        found = {}
+        """Each option's own settings, unresolved. Other programs' files in a user's `conf/` are passed over."""
+        files, found = CachingConfigRepository(self.loader.repository), {}
         for name in self.options(group):
-            with suppress(InputError):
-                section = self.resolve([f"{group}={name}"])[group]
+            with suppress(InputError), self._explained([]):
+                parts = create_defaults_list(files, f"{group}/{name}", [], prepend_hydra=False, skip_missing=False)
+                config = self.loader._compose_config_from_defaults_list(parts.defaults, files)
+                section = cast(dict, OmegaConf.to_container(config)).get(group) or {}
                 if section.keys() & {"_target_", "views", "members"}:
                     found[name] = section
         return found
@@ -82,8 +88,17 @@ class Composer:
         return jobs
 
     def compose(self, overrides: Sequence[str]) -> DictConfig:
+        """Files are merged once for each choice of them, and values are then set on a copy."""
+        choices = tuple(filter(self._chooses_files, overrides))
         with self._explained(overrides):
-            return self.loader.load_configuration("config", list(overrides), RunMode.RUN, from_shell=False)
+            if choices not in self._merged:
+                self._merged[choices] = self.loader.load_configuration(
+                    "config", [*choices], RunMode.RUN, from_shell=False
+                )
+            config = copy.deepcopy(self._merged[choices])
+            values = OverridesParser.create().parse_overrides([one for one in overrides if one not in choices])
+            self.loader._apply_overrides_to_config(values, config)
+        return config
 
     def resolve(self, overrides: Sequence[str]) -> dict[str, Any]:
         config = self.compose(overrides)
@@ -117,6 +132,11 @@ class Composer:
         with explained("transfer"):
             dataset = DatasetSettings(**resolved | {"skip_broken": settings.dataset.skip_broken} | given)
         return settings.model_copy(update={"dataset": dataset})
+
+    def _chooses_files(self, override: str) -> bool:
+        key, _, value = override.lstrip("+~").partition("=")
+        is_group = self.loader.repository.group_exists(key.partition("@")[0]) and not value.startswith("{")
+        return is_group or key.startswith("hydra")
 
     def _axes(self, arguments: Sequence[str]) -> dict[str, list[str]]:
         axes = {}

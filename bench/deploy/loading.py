@@ -8,7 +8,7 @@ from pathlib import Path
 from sklearn.base import BaseEstimator
 from torch import nn
 
-from actionbench.baselines.neural import Budget
+from actionbench.baselines.recipe import Budget
 from actionbench.baselines.video.frozen import FrozenEncoder
 from actionbench.bench.config.models import Model
 from actionbench.bench.config.nested import targets

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from actionbench.baselines.neural import Budget, NeuralRecognizer
+from actionbench.baselines.neural import NeuralRecognizer
+from actionbench.baselines.recipe import Budget
 from actionbench.bench.deploy.loading import load_model
 from actionbench.bench.deploy.predictor import Predictor
 from actionbench.datamodules.errors import InputError, import_extra

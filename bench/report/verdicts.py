@@ -4,6 +4,7 @@ from actionbench.bench.results.inference import ALPHA
 from actionbench.bench.results.standings import FEW_GROUPS, Table
 
 MEASURES = {"accuracy": "Accuracy", "roc_auc": "ROC AUC"}
+TOO_FEW_TO_TEST = 5  # Five groups all fall on one side by luck in 6% of studies.
 
 
 def heading(table: Table) -> str:
@@ -58,6 +59,8 @@ def verdict(table: Table) -> str:
         return f"No model beats chance, which scores {best.scores['accuracy'].value:.1%} accuracy."
     if not tied:
         return f"{lead}, and is significantly better than every other row."
+    if table.test_groups <= TOO_FEW_TO_TEST:
+        return f"{lead}. With {table.test_groups} test groups, no difference can be significant."
     names = [row.name for row in sorted(tied, key=lambda row: not row.is_chance)]
     listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
     return f"{lead}, but is not significantly better than {listed}."

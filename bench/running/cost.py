@@ -1,11 +1,11 @@
 """What one prediction costs."""
 
-import time
 from statistics import median
 
 import torch
 
 from actionbench.bench.deploy.predictor import Predictor
+from actionbench.bench.running.machine import clock
 
 TIMINGS = 3
 PATIENCE_SECONDS = 1.0
@@ -18,10 +18,10 @@ def latency_seconds(predictor: Predictor) -> float:
         # Views that read the same recording share their work on it, as they do in a run.
         shared: dict[object, object] = {}
         recordings = [shared.setdefault(view.request, view.blank()) for view in predictor.views]
-        started = time.perf_counter()
+        started = clock()
         arrays = {view: view.compute(own) for view, own in dict(zip(predictor.views, recordings, strict=True)).items()}
         predictor.probabilities([[torch.tensor(arrays[view][None]) for view in predictor.views]])
-        return time.perf_counter() - started
+        return clock() - started
 
     timings = 1 if once() > PATIENCE_SECONDS else TIMINGS
     return median(once() for _ in range(timings))

@@ -1,16 +1,15 @@
 """Train and test one model on one fold, from scratch, and write its record."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from actionbench.baselines.neural import Budget
+from actionbench.baselines.recipe import Budget
 from actionbench.baselines.recognizer import Epoch, OnEpoch, Recognizer
 from actionbench.bench.config.datasets import Dataset
 from actionbench.bench.config.models import Model
@@ -30,13 +29,15 @@ from actionbench.bench.results.models import SavedModel
 from actionbench.bench.results.predictions import as_csv, tabulate, widen
 from actionbench.bench.results.records import Condition, Entry, Fold, Record
 from actionbench.bench.running.cost import latency_seconds
-from actionbench.bench.running.machine import describe_machine
+from actionbench.bench.running.machine import clock, describe_machine
 from actionbench.bench.running.transfer import Transfer
 from actionbench.bench.running.tuning import tune
 from actionbench.bench.splits.folds import TRAIN, Folds, positions, with_validation
 from actionbench.datamodules.digests import digest
 from actionbench.datamodules.files import write_text
-from actionbench.datamodules.module import ActionDataModule
+
+if TYPE_CHECKING:
+    from actionbench.datamodules.module import ActionDataModule
 
 Roles = dict[str, np.ndarray]
 
@@ -44,7 +45,7 @@ Roles = dict[str, np.ndarray]
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    data: ActionDataModule
+    data: "ActionDataModule"
     recognizer: Recognizer
     curve: list[Epoch]
 
@@ -101,13 +102,13 @@ class Job:
         place = self.results.place(self.entry, fold)
         return [one for one in self.conditions if fold != "final" and not read_condition(condition_file(place, one))]
 
-    def datamodule(self, model: Model, roles: Roles, seed: int) -> ActionDataModule:
+    def datamodule(self, model: Model, roles: Roles, seed: int) -> "ActionDataModule":
         batch_size = model.config.get("batch_size") or self.settings.trainer.batch_size
         return self.dataset.datamodule(model.views, roles, batch_size, seed, self.settings.trainer.balance_classes)
 
     def fit(self, fold: Fold, on_epoch: OnEpoch) -> None:
         """The caller holds the record's lock."""
-        scratch, started = self.results.scratch(self.entry, fold), time.perf_counter()
+        scratch, started = self.results.scratch(self.entry, fold), clock()
         if fold == "final":
             catalog = self.dataset.catalog
             roles = positions(with_validation(np.full(len(catalog), TRAIN), catalog.groups, catalog.labels, "final"))
@@ -122,7 +123,7 @@ class Job:
         if len(roles["val"]) and (fold == "final" or refits(self.settings, self.dataset)):
             trained = self._train(model, pooled, fold, scratch / "refit", lambda epoch: None)
             trained.recognizer.calibrate_like(validated.recognizer)
-        seconds = time.perf_counter() - started
+        seconds = clock() - started
 
         with self.results.publishing(self.entry, fold) as folder:
             trained.save(folder, self.dataset)

@@ -87,11 +87,17 @@ class _Task:
         multiprocessing.set_start_method("spawn", force=True)
         job = pickle.loads(self.pickled_jobs)[HydraConfig.get().job.num]
         if self.side_by_side is None:
-            work([job], available_cores())
+            _work_with(job, available_cores())
             return
         with claim_slot(self.slots, self.side_by_side) as slot:
             gpu = first_gpu(slot, job.settings.trainer.devices, torch.cuda.device_count())
-            work([replace(job, first_gpu=gpu)], max(1, self.cores // self.side_by_side))
+            _work_with(replace(job, first_gpu=gpu), max(1, self.cores // self.side_by_side))
+
+
+def _work_with(job: Job, cores: int) -> None:
+    """The launcher has shared the cores out already, so each fit takes all of its job's."""
+    threads = cores if job.settings.threads == "auto" else job.settings.threads
+    work([replace(job, settings=job.settings.model_copy(update={"threads": threads}))], cores)
 
 
 @contextmanager

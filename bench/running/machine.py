@@ -4,12 +4,14 @@ import ctypes
 import os
 import platform
 import sys
+import time
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import joblib
 import torch
 from threadpoolctl import threadpool_limits
@@ -30,12 +32,19 @@ def set_up_process(wanted: int | Literal["auto"], cores: int) -> None:
     os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
     os.environ.setdefault("PYTHONWARNINGS", "ignore:Grad strides do not match")
     torch.set_num_threads(threads)
+    cv2.setNumThreads(threads)
     threadpool_limits(threads)
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         # Otherwise each large tensor goes back to the kernel, and is faulted in again on the next step.
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 2**30)
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def clock() -> float:
+    """Seconds. A fit on one thread may be sharing its core, so there only its own time counts."""
+    is_alone = torch.get_num_threads() > 1 or torch.cuda.is_initialized()
+    return time.perf_counter() if is_alone else time.process_time()
 
 
 def describe_machine() -> dict[str, str]:

@@ -57,7 +57,8 @@ def possible(requests: Sequence[Request], offered: Callable[[Request], Collectio
 
 def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
     """Pair each model with its ablations. A pair that does not apply is skipped, and a typo is refused."""
-    requests, skipped = [], {}
+    requests = []
+    lacking: dict[tuple[str, str], dict[str, None]] = {}
     models: dict[str, Model] = {}
 
     def shared(model: Model) -> Model:
@@ -69,13 +70,14 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
         base = shared(Model.of(settings.model, readers_of(settings.dataset)))
         for name in declared if settings.ablation == "all" else [settings.ablation]:
             if name not in declared:
-                skipped[f"{settings.model['name']} has no ablation {name}. It has: {', '.join(declared)}."] = name
+                lacking.setdefault((settings.model["name"], ", ".join(declared)), {})[name] = None
             elif not isinstance(declared[name], dict):
                 raise InputError(f"The ablation {name} of {settings.model['name']} must hold settings to change.")
             else:
                 changes, corruptions = declared[name], corruption_conditions(settings.robustness)
                 requests.append(Request(settings, name, changes, base, shared(base.changed(changes)), corruptions))
-    if unused := set(skipped.values()) - {request.ablation for request in requests}:
+    skipped = [f"{model} has no ablation {', '.join(names)}. It has: {own}." for (model, own), names in lacking.items()]
+    if unused := set().union(*lacking.values()) - {request.ablation for request in requests}:
         known = {"none", "all"}.union(*(model.get("ablations") or {} for model in composer.sections("model").values()))
         known.update(*(settings.model.get("ablations") or {} for settings in sweep))
         if typos := sorted(unused - known):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -14,13 +15,15 @@ from actionbench.datamodules.errors import InputError
 # Matroska rounds timestamps to milliseconds, so a frame may sit that far before its true time.
 SLACK_SECONDS = 1e-3
 STOPS_EARLY = "the data stops early, as after an interrupted download or recording"
+# Before version 19, PyAV refuses tags that are not UTF-8 unless told otherwise.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @contextmanager
 def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         # Absolute, so that FFmpeg reads no protocol into a name with a colon.
-        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+        with av.open(str(path.absolute()), "r", **ANY_TAGS) as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream):
                 raise InputError(f"{path}: it has no video stream")

@@ -115,7 +115,8 @@ class Flow(PixelView):
 def _levelled(pixels: torch.Tensor, gain: torch.Tensor, offset: torch.Tensor) -> torch.Tensor:
     """Floats (B, C, T, H, W) that are still channels-last in memory. Whole lines at a time vectorise best."""
     gain, offset = (level.repeat(1, pixels.shape[3])[:, None, None].to(pixels.device) for level in (gain, offset))
-    return pixels.flatten(3).float().mul_(gain).add_(offset).view(pixels.shape).permute(0, 4, 1, 2, 3)
+    lines = pixels.flatten(3).to(torch.float32, copy=True)
+    return torch.addcmul(offset, lines, gain, out=lines).view(pixels.shape).permute(0, 4, 1, 2, 3)
 
 
 def _compand(values: np.ndarray) -> np.ndarray:

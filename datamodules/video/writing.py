@@ -21,8 +21,8 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[[np.ndarray], None
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), ENCODING)
 
         def write(frame: np.ndarray) -> None:
-            if not stream.codec_context.is_open:
-                stream.height, stream.width = frame.shape[:2]
+            if not (codec := stream.codec_context).is_open:
+                codec.height, codec.width = frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
 
         yield write

@@ -5,8 +5,9 @@ from torch import nn
 
 from actionbench.baselines import arithmetic
 from actionbench.baselines.attention import Layer
-from actionbench.baselines.neural import Budget, NeuralRecognizer
-from actionbench.baselines.training import Recipe, count_stalls
+from actionbench.baselines.neural import NeuralRecognizer
+from actionbench.baselines.recipe import Budget, Recipe
+from actionbench.baselines.training import count_stalls
 from actionbench.baselines.video.heads import Lstm
 from actionbench.baselines.video.motion_layer import MotionLayer
 from actionbench.baselines.video.residual import FramePool

@@ -13,6 +13,7 @@ from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.video import decoders, read_frames
 from actionbench.datamodules.video.clip import VideoView
 from actionbench.datamodules.video.reader import VideoReader
+from actionbench.datamodules.video.timeline import ANY_TAGS
 from tests.videos import numbered, numbers, write_video
 
 needs_decord = pytest.mark.skipif(not find_spec("decord"), reason="decord has no wheel for this machine")
@@ -103,7 +104,9 @@ def test_display_matrix_is_applied(tmp_path, degrees, mirrored):
 @pytest.mark.parametrize("pixel_format", ["gray", "yuv444p10le"])
 def test_grey_and_10_bit_at_an_odd_size(tmp_path, pixel_format):
     stored = numbered(5)[:, :31, :95].copy()
-    path = write_video(tmp_path / "a.mkv", stored, codec="ffv1", prepare=lambda s: setattr(s, "pix_fmt", pixel_format))
+    path = write_video(
+        tmp_path / "a.mkv", stored, codec="ffv1", prepare=lambda s: setattr(s.codec_context, "pix_fmt", pixel_format)
+    )
     assert np.abs(read_frames(path).astype(int) - stored).max() <= 2
 
 
@@ -112,7 +115,7 @@ def test_a_wrong_frame_count_and_foreign_tags_are_no_fault(tmp_path):
     data = bytearray(path.read_bytes().replace(b"CAFE", b"CAF\xe9"))
     data[data.index(b"strh") + 40] += 8
     path.write_bytes(data)
-    with av.open(str(path), metadata_errors="ignore") as container:
+    with av.open(str(path), **ANY_TAGS) as container:
         assert container.streams.video[0].frames == 28
     assert numbers(read_frames(path)) == list(range(20))
 
@@ -132,7 +135,7 @@ def test_only_the_segments_outside_the_video_fail(tmp_path):
     sources = [Source(path, 0, 1), Source(path, 1, 2.4), Source(path, 12, 30), Source(path, 0.01, 0.02)]
     results = dict(compute(VideoReader(), {source: [Numbers()] for source in sources}))
     assert [isinstance(results[source], InputError) for source in sources] == [False, False, True, True]
-    assert "past the video's end at 2.00 s" in str(results[sources[2]])
+    assert "past the recording's end at 2.00 s" in str(results[sources[2]])
 
 
 def test_500_segments_cost_one_pass_and_flat_memory(tmp_path, monkeypatch):
