@@ -1,7 +1,9 @@
 PYTHON ?= python3
+export OUT ?= speed.json
+export EPOCHS ?= 40
 BIN := .venv/bin
 
-.PHONY: install benchmark test
+.PHONY: install benchmark speed test
 
 install: .venv/installed
 
@@ -12,6 +14,9 @@ install: .venv/installed
 
 benchmark: install
 	$(BIN)/actionbench run experiment=smoke
+
+speed: install
+	$(BIN)/python -m benchmarks.speed "$$CLIPS" --output "$$OUT" --epochs "$$EPOCHS"
 
 test: install
 	$(BIN)/ruff check

@@ -14,8 +14,6 @@ from actionbench.baselines.recipe import Recipe, seed_everything
 from actionbench.baselines.recognizer import Epoch
 
 CURVE = ("epoch", "lr", "train_loss", "train_accuracy", "val_loss", "val_accuracy")
-WARMUP_SHARE = 0.1
-PLATEAU_FACTOR = 0.3
 
 
 class Training(pl.LightningModule):
@@ -35,12 +33,7 @@ class Training(pl.LightningModule):
         return [dict(zip(CURVE, row, strict=True)) for row in self.curve.tolist() if row[0]]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        weights = [p for p in self.network.parameters() if p.requires_grad]
-        groups = [
-            {"params": [p for p in weights if p.ndim > 1], "weight_decay": self.recipe.weight_decay},
-            {"params": [p for p in weights if p.ndim <= 1], "weight_decay": 0},
-        ]
-        return torch.optim.AdamW(groups, self.recipe.lr, fused=all(p.is_floating_point() for p in weights))
+        return self.recipe.optimizer(self.network)
 
     def on_train_epoch_start(self) -> None:
         entropy = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])
@@ -51,11 +44,7 @@ class Training(pl.LightningModule):
 
     def training_step(self, batch: list[torch.Tensor], index: int) -> torch.Tensor:
         progress = (self.current_epoch + (index + 0.5) / self.trainer.num_training_batches) / len(self.curve)
-        if self.recipe.schedule == "plateau" and any(self.trainer.num_val_batches or [0]):
-            decay = PLATEAU_FACTOR**self._stalls
-        else:
-            decay = (1 + math.cos(math.pi * progress)) / 2
-        self._lr = self.recipe.lr * min(1, progress / WARMUP_SHARE) * decay
+        self._lr = self.recipe.rate(progress, self._stalls if any(self.trainer.num_val_batches or [0]) else None)
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self._lr
         return self._loss(batch, self._totals[0])

@@ -12,7 +12,10 @@ from torch.utils.data import DataLoader, Dataset, Sampler
 from actionbench.datamodules.cache import Rows, ViewCache, refuse_broken
 from actionbench.datamodules.catalog import Catalog
 from actionbench.datamodules.reader import Reader
-from actionbench.datamodules.view import View, joint_variants
+from actionbench.datamodules.view import View, beside, joint_variants
+
+RESIDENT_SHARE = 0.25  # Of a GPU's free memory.
+MOVED_AT_ONCE = 256
 
 
 class ActionDataModule(pl.LightningDataModule):
@@ -41,10 +44,11 @@ class ActionDataModule(pl.LightningDataModule):
         index = {label: i for i, label in enumerate(self.classes)}
         self._targets = torch.tensor([index.get(label, -1) for label in catalog.labels])
         self._rows: list[Rows] = []
+        self._resident: list[torch.Tensor] = []
 
     def __getstate__(self) -> dict[str, Any]:
         # A spawned process maps the cache itself.
-        return {**vars(self), "_rows": []}
+        return {**vars(self), "_rows": [], "_resident": []}
 
     def prepare_data(self) -> None:
         if self._rows:
@@ -59,12 +63,17 @@ class ActionDataModule(pl.LightningDataModule):
             for view in self.views
         ]
 
+    def teardown(self, stage: str = "") -> None:
+        self._resident = []
+
     def train_dataloader(self) -> DataLoader:
+        self._move_in()
         share = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
         balanced = self.targets("train") if self.balance_classes else None
         return self._loader(_Shuffled(self.roles["train"], balanced, self.batch_size, self.seed, *share))
 
     def val_dataloader(self) -> DataLoader:
+        self._move_in()
         return self._loader(self._in_order("val"))
 
     def test_dataloader(self) -> DataLoader:
@@ -109,6 +118,28 @@ class ActionDataModule(pl.LightningDataModule):
             self.setup()
         return [*(torch.from_numpy(rows(positions)) for rows in self._rows), self._targets[positions]]
 
+    def load(self, positions: np.ndarray) -> list[torch.Tensor]:
+        """A loader's batch."""
+        if not self._resident:
+            return self.fetch(positions)
+        picked = beside(self._resident[0], torch.from_numpy(positions))
+        return [whole[picked] for whole in self._resident]
+
+    def _move_in(self) -> None:
+        """A dataset that fits easily stays on the GPU while it trains, so that no step waits for a copy."""
+        device, count = self._device, len(self.catalog)
+        if self._resident or count * sum(view.example.nbytes for view in self.views) > room_on(device):
+            return
+        for positions in np.split(np.arange(count), range(MOVED_AT_ONCE, count, MOVED_AT_ONCE)):
+            parts = self.fetch(positions)
+            self._resident = self._resident or [p.new_empty(count, *p.shape[1:], device=device) for p in parts]
+            for whole, part in zip(self._resident, parts, strict=True):
+                whole[positions[0] : positions[-1] + 1] = part
+
+    @property
+    def _device(self) -> torch.device:
+        return self.trainer.strategy.root_device if self.trainer else torch.device("cpu")
+
     def _prepare(self, stored: Sequence[torch.Tensor]) -> list[torch.Tensor]:
         return [view.prepare(array) for view, array in zip(self.views, stored, strict=True)]
 
@@ -118,7 +149,12 @@ class ActionDataModule(pl.LightningDataModule):
 
     def _loader(self, batches: Sampler | list[np.ndarray]) -> DataLoader:
         # A batch is one read of a mapped array, so worker processes would only add copying.
-        return DataLoader(_Batches(self), sampler=batches, batch_size=None, generator=torch.Generator())
+        pins = self._device.type == "cuda" and not self._resident
+        return DataLoader(_Batches(self), None, sampler=batches, pin_memory=pins, generator=torch.Generator())
+
+
+def room_on(device: torch.device) -> float:
+    return RESIDENT_SHARE * torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else 0
 
 
 class _Batches(Dataset):
@@ -126,7 +162,7 @@ class _Batches(Dataset):
         self.data = data
 
     def __getitem__(self, positions: np.ndarray) -> list[torch.Tensor]:
-        return self.data.fetch(positions)
+        return self.data.load(positions)
 
 
 class _Shuffled(Sampler):

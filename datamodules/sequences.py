@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import torch
 
-from actionbench.datamodules.view import View
+from actionbench.datamodules.view import View, beside
 
 
 @dataclass(frozen=True)
@@ -109,9 +109,9 @@ class Warped(View):
         draws = 2 * torch.rand(len(batch), 4 + self.draws, generator=generator) - 1
         batch = self._changed(batch, draws)
         if self.noise:
-            batch = batch + (self.noise * torch.randn(batch.shape, generator=generator)).to(batch.device) * (batch != 0)
+            batch = batch + beside(batch, self.noise * torch.randn(batch.shape, generator=generator)) * (batch != 0)
         if mirror and (image := self.mirror_image(batch)) is not None:
-            batch = torch.where((draws[:, 3] < 0).view(-1, *[1] * (batch.ndim - 1)).to(batch.device), image, batch)
+            batch = torch.where(beside(batch, draws[:, 3] < 0).view(-1, *[1] * (batch.ndim - 1)), image, batch)
         return self.finish(batch)
 
     def variants(self, batch: torch.Tensor, mirror: bool) -> list[torch.Tensor]:
@@ -131,4 +131,4 @@ class Warped(View):
         stored = batch.shape[1]
         weights = (1 - (places[..., None] * (stored - 1) - torch.arange(stored)).abs()).clamp(min=0)
         with torch.autocast(batch.device.type, enabled=False):
-            return (weights.to(batch.device) @ batch.flatten(2)).view(len(batch), self.frames, *batch.shape[2:])
+            return (beside(batch, weights) @ batch.flatten(2)).view(len(batch), self.frames, *batch.shape[2:])

@@ -101,6 +101,11 @@ class Copies(View):
         return [self.finish(copy) for copy in batch[:, :: 1 if mirror else 2].unbind(1)]
 
 
+def beside(batch: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    """The values on the batch's device, without waiting for a GPU to finish its step."""
+    return values.to(batch.device, non_blocking=batch.is_cuda)
+
+
 def joint_variants(views: Sequence[View], stored: Sequence[torch.Tensor], mirror: bool) -> list[list[torch.Tensor]]:
     """Each variant of a batch, as one input per view. A view with fewer variants repeats its own."""
     own = [view.variants(array, mirror) for view, array in zip(views, stored, strict=True)]

@@ -18,7 +18,10 @@ SHARED_FONT_CACHE = {"MPLCONFIGDIR": matplotlib.get_cachedir()}
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
-    ["actionbench.bench.api", "actionbench.bench.cli", "torch._dynamo", "skops.io", "matplotlib.backends.backend_svg"]
+    [
+        *("actionbench.bench.api", "actionbench.bench.cli", "actionbench.baselines.trainer"),
+        *("actionbench.datamodules.module", "torch._dynamo", "skops.io", "matplotlib.backends.backend_svg"),
+    ]
 )
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
@@ -33,9 +34,9 @@ class Result:
         record = Record.read(folder / RECORD)
         return Result(folder, record, read_predictions(folder / PREDICTIONS, record.tested))
 
-    @property
+    @cached_property
     def correct(self) -> np.ndarray:
-        return (self.predictions["label"] == self.predictions["predicted"]).to_numpy()
+        return self.predictions["label"].to_numpy() == self.predictions["predicted"].to_numpy()
 
     def curve(self) -> pd.DataFrame | None:
         return pd.read_csv(self.folder / CURVE) if (self.folder / CURVE).exists() else None

@@ -114,8 +114,12 @@ def pairwise_p_values(models: list[Outcomes], measure: Measure = "accuracy") -> 
     return values
 
 
-def permutation_p_value(outcomes: Outcomes, within_groups: bool) -> float:
-    """How often shuffled labels give the held-out probabilities as high an AUC. Nothing is trained again."""
+def permutation_p_value(outcomes: Outcomes, within_groups: bool, is_crossed: bool) -> float:
+    """How often shuffled labels give the held-out probabilities as high an AUC. Nothing is trained again.
+
+    With crossed folds, two samples that agree by luck each lift the other's score. That doubles the variance that
+    shuffling alone shows, so the shuffled results are spread out to match.
+    """
     assert outcomes.probabilities is not None
     sample, _ = pd.factorize(outcomes.table["sample_id"])
     first = np.unique(sample, return_index=True)[1]
@@ -123,7 +127,9 @@ def permutation_p_value(outcomes: Outcomes, within_groups: bool) -> float:
     positive, group = outcomes.truth[first] == 1, outcomes.groups[0][first] * within_groups
     in_place, rng = positive[np.argsort(group, kind="stable")], np.random.default_rng(0)
     shuffled = [ranks[np.argsort(group + rng.random(len(group)))] @ in_place for _ in range(PERMUTATIONS)]
-    return float((1 + np.sum(shuffled >= ranks @ positive - 1e-6)) / (1 + PERMUTATIONS))
+    usual = np.mean(shuffled)
+    luck = usual + np.sqrt(1 + is_crossed) * (np.array(shuffled) - usual)
+    return float((1 + np.sum(luck >= ranks @ positive - 1e-6)) / (1 + PERMUTATIONS))
 
 
 def _shares(outcomes: Outcomes, measure: Measure) -> np.ndarray:

@@ -89,7 +89,8 @@ class Row:
     @cached_property
     def permutation_p(self) -> float | None:
         is_tested = self.seeds and self.measure == "roc_auc" and not self.is_chance
-        return permutation_p_value(self.outcomes, self.entry.data.has_groups) if is_tested else None
+        has_groups, is_crossed = self.entry.data.has_groups, self.entry.split.folds > 1
+        return permutation_p_value(self.outcomes, has_groups, is_crossed) if is_tested else None
 
     def spread(self, over: str) -> float | None:
         """The standard deviation of accuracy over each `fold` or each `seed`."""

@@ -1,5 +1,5 @@
 # @package _global_
-# One arm and one leg, with each person left out in turn. Add protocol=shuffled protocol.folds=10 for the paper's way.
+# One arm and one leg, with each person left out in turn.
 hydra:
   sweeper:
     params:

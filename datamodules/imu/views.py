@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from actionbench.datamodules.imu.reader import ImuView
 from actionbench.datamodules.imu.signals import GRAVITY, Signals
 from actionbench.datamodules.sequences import Warped, resample, rotations
+from actionbench.datamodules.view import beside
 
 # A sensor's limb shows in its name.
 LIMB_WORDS = {"upper": "arm|wrist|hand|elbow|shoulder", "lower": "leg|thigh|calf|shank|shin|knee|ankle|foot"}
@@ -53,8 +54,8 @@ class Series(Warped, Sensed):
     def vary(self, batch: torch.Tensor, draws: torch.Tensor) -> torch.Tensor:
         # Each sensor takes the sample's angles in another order, so that they do not all slip alike.
         angles = torch.stack([draws[:, :3].roll(sensor, 1) for sensor in range(batch.shape[2])], dim=1)
-        matrices = rotations(self.turn * angles)[:, None].to(batch.device)
-        gains = (1 + self.stretch * draws[:, None, None, 3:, None]).to(batch.device)
+        matrices = beside(batch, rotations(self.turn * angles)[:, None])
+        gains = beside(batch, 1 + self.stretch * draws[:, None, None, 3:, None])
         usual = batch.mean(dim=1, keepdim=True)
         return (usual + gains * (batch - usual)) @ matrices
 

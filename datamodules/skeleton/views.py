@@ -14,6 +14,7 @@ from actionbench.datamodules.skeleton.layout import Bones
 from actionbench.datamodules.skeleton.poses import Poses, is_seen
 from actionbench.datamodules.skeleton.reader import PoseView
 from actionbench.datamodules.skeleton.repair import without_jumps
+from actionbench.datamodules.view import beside
 
 CHANNELS = ("position", "velocity", "acceleration", "bone")
 
@@ -68,7 +69,7 @@ class Joints(Warped, PoseView):
         dimensions = batch.shape[-1]
         limits = torch.tensor([1 / 3, 1, 1 / 3] if dimensions == 3 else [0, 0, 1 / 3]) * self.turn
         matrices = (1 + self.stretch * draws[:, 3:, None]) * rotations(draws[:, :3] * limits)
-        return (batch.flatten(1, 3) @ matrices[:, :dimensions, :dimensions].to(batch.device)).view(batch.shape)
+        return (batch.flatten(1, 3) @ beside(batch, matrices[:, :dimensions, :dimensions])).view(batch.shape)
 
     def mirror_image(self, batch: torch.Tensor) -> torch.Tensor | None:
         twins = self.reader.layout.mirrored[self.kept]

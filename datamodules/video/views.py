@@ -7,6 +7,7 @@ import torch
 
 from actionbench.datamodules.video import focus
 from actionbench.datamodules.video.clip import Clip, VideoView
+from actionbench.datamodules.view import beside
 
 # Flow faster than this many frame sizes per second is clipped.
 FASTEST_FLOW = 4.0
@@ -63,7 +64,7 @@ class PixelView(VideoView):
             middles = (2 * torch.arange(steps) + 1) / steps - 1
             stored = batch.shape[1 + axis]
             positions = (centre[:, axis, None] + extent[:, axis, None] * middles + 1) * stored / 2
-            return positions.long().clamp(0, stored - 1).to(batch.device)
+            return beside(batch, positions.long().clamp(0, stored - 1))
 
         moments = nearest(0, self.frames) + frames * torch.arange(count, device=batch.device)[:, None]
         rows = moments[:, :, None] * height + nearest(1, self.size)[:, None]
@@ -114,7 +115,7 @@ class Flow(PixelView):
 
 def _levelled(pixels: torch.Tensor, gain: torch.Tensor, offset: torch.Tensor) -> torch.Tensor:
     """Floats (B, C, T, H, W) that are still channels-last in memory. Whole lines at a time vectorise best."""
-    gain, offset = (level.repeat(1, pixels.shape[3])[:, None, None].to(pixels.device) for level in (gain, offset))
+    gain, offset = (beside(pixels, level.repeat(1, pixels.shape[3])[:, None, None]) for level in (gain, offset))
     lines = pixels.flatten(3).to(torch.float32, copy=True)
     return torch.addcmul(offset, lines, gain, out=lines).view(pixels.shape).permute(0, 4, 1, 2, 3)
 

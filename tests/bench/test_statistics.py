@@ -136,10 +136,31 @@ def test_the_permutation_test_and_the_roc_curve_match_scipy_and_scikit_learn():
     outcomes = binary_outcomes(rng, truth, np.arange(120) % 4, skill=0.2)
     scores = outcomes.probabilities[:, 1]
     exact = stats.mannwhitneyu(scores[truth == 1], scores[truth == 0], alternative="greater").pvalue
-    assert inference.permutation_p_value(outcomes, within_groups=False) == pytest.approx(exact, abs=0.03)
+    assert inference.permutation_p_value(outcomes, within_groups=False, is_crossed=False) == pytest.approx(
+        exact, abs=0.03
+    )
     assert np.allclose(outcomes.roc(1), metrics.roc_curve(truth, scores, drop_intermediate=False)[:2])
     by_group = binary_outcomes(rng, truth, truth, skill=3)
-    assert inference.permutation_p_value(by_group, within_groups=True) == 1
+    assert inference.permutation_p_value(by_group, within_groups=True, is_crossed=False) == 1
+
+
+def test_the_permutation_test_holds_its_level_for_models_that_were_trained_on_noise(record_property):
+    rng, count = np.random.default_rng(0), 120
+
+    def p_values():
+        features, truth = rng.normal(size=(count, 7)), rng.permutation(count) < 36
+        kernel = np.exp(-np.square(features[:, None] - features).sum(axis=2) / 7)
+        fold = np.argsort(np.lexsort((rng.random(count), truth))) % 5
+        scores = np.zeros(count)
+        for tested in fold == np.arange(5)[:, None]:
+            weights = np.linalg.solve(kernel[~tested][:, ~tested] + np.eye(96), truth[~tested] - truth[~tested].mean())
+            scores[tested] = special.expit(kernel[tested][:, ~tested] @ weights)
+        table = pd.DataFrame({"sample_id": range(count), "group": 0, "label": truth * 1, "p_0": 0, "p_1": scores})
+        return [inference.permutation_p_value(Outcomes(table, [0, 1]), False, crossed) for crossed in (False, True)]
+
+    plain, widened = (np.array([p_values() for _ in range(300)]) <= inference.ALPHA).mean(axis=0)
+    record_property("false_positives", (plain, widened))
+    assert 0.02 <= widened <= 0.07 < plain
 
 
 def test_differences_in_auc_are_rarely_false_and_mostly_found():

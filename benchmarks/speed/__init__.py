@@ -1,0 +1,1 @@
+"""`make speed`: actionbench against pipelines that decode in every epoch."""
