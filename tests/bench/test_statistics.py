@@ -159,7 +159,7 @@ def test_the_permutation_test_holds_its_level_for_models_that_were_trained_on_no
         return [inference.permutation_p_value(Outcomes(table, [0, 1]), False, crossed) for crossed in (False, True)]
 
     plain, widened = (np.array([p_values() for _ in range(300)]) <= inference.ALPHA).mean(axis=0)
-    record_property("false_positives", (plain, widened))
+    record_property("false_positives", [float(plain), float(widened)])
     assert 0.02 <= widened <= 0.07 < plain
 
 
