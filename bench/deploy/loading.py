@@ -26,7 +26,7 @@ KNOWN_PACKAGES = ("actionbench.baselines.", "actionbench.datamodules.", "torch.n
 KNOWN_TYPES = (
     *("sklearn.calibration._CalibratedClassifier", "sklearn.calibration._SigmoidCalibration"),
     *("sklearn.neural_network._stochastic_optimizers.AdamOptimizer", "sklearn.tree._tree.Tree"),
-    *("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier"),
+    *("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier", "numpy.dtype"),
 )
 
 

@@ -18,7 +18,7 @@ from actionbench.bench.running.forks import threads_per_fit
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.machine import available_cores, set_up_process
 from actionbench.bench.running.plan import plan
-from benchmarks.speed.peers import Clips
+from benchmarks.speed.peers import Clip, Clips
 from benchmarks.speed.stepping import Stepper
 
 RATE_EPOCHS, LOADER_PASSES = 9, 7
@@ -34,7 +34,7 @@ def folds(overrides: Sequence[str]) -> tuple[list[dict[str, Clips]], int]:
     """Each fold's clips by role, and the number of classes."""
     job = planned(overrides)
     catalog = job.dataset.catalog
-    clips = [(str(sample.sources["video"].path), catalog.classes.index(sample.label)) for sample in catalog.samples]
+    clips = [Clip.readable(str(s.sources["video"].path), catalog.classes.index(s.label)) for s in catalog.samples]
     roles = [job.folds.roles(fold) for fold in range(len(job.folds))]
     return [{role: [clips[i] for i in own] for role, own in one.items()} for one in roles], len(catalog.classes)
 

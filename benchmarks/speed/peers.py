@@ -15,11 +15,30 @@ from torch.utils.data import DataLoader, Dataset, RandomSampler, SequentialSampl
 
 from actionbench.baselines.arithmetic import Arithmetic
 from actionbench.bench.running.machine import available_cores, set_up_process
+from actionbench.datamodules.video import read_frames
 from benchmarks.speed.stepping import BATCH, FRAMES, SIZE, Stepper
 
-Clips = Sequence[tuple[str, int]]  # Paths with their classes.
-
 TRIAL_WARM_UP, TRIAL_STEPS = 4, 12
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: str
+    label: int
+    width: int = -1  # What decord scales it to, if anything.
+
+    @staticmethod
+    def readable(path: str, label: int) -> "Clip":
+        """decord fails on some widths, and then needs a multiple of 32."""
+        video = decord.VideoReader(path, num_threads=1)
+        try:
+            video.get_batch([0])
+        except decord.DECORDError:
+            return Clip(path, label, 32 * -(-read_frames(path).shape[2] // 32))
+        return Clip(path, label)
+
+
+Clips = Sequence[Clip]
 
 
 def cropped(frames: np.ndarray, is_training: bool) -> torch.Tensor:
@@ -49,10 +68,10 @@ class DecordClips(Dataset):
         return len(self.clips)
 
     def __getitem__(self, index: int) -> tuple[torch.Tensor, int]:
-        path, label = self.clips[index]
-        video = decord.VideoReader(path, num_threads=1)
+        clip = self.clips[index]
+        video = decord.VideoReader(clip.path, width=clip.width, num_threads=1)
         frames = video.get_batch(sampled(len(video), self.is_training))
-        return cropped(frames.asnumpy(), self.is_training), label
+        return cropped(frames.asnumpy(), self.is_training), clip.label
 
 
 def pytorchvideo_clips(clips: Clips, is_training: bool) -> Dataset:
@@ -62,9 +81,10 @@ def pytorchvideo_clips(clips: Clips, is_training: bool) -> Dataset:
         frames = sample["video"].permute(1, 2, 3, 0)
         return cropped(frames[sampled(len(frames), is_training)].byte().numpy(), is_training), sample["label"]
 
-    labelled = [(path, {"label": label}) for path, label in clips]
+    labelled = [(clip.path, {"label": clip.label}) for clip in clips]
+    decoder = "decord" if all(clip.width < 0 for clip in clips) else "pyav"
     whole, order = make_clip_sampler("random", 3600), RandomSampler if is_training else SequentialSampler
-    return LabeledVideoDataset(labelled, whole, order, transform, decode_audio=False, decoder="decord")
+    return LabeledVideoDataset(labelled, whole, order, transform, decode_audio=False, decoder=decoder)
 
 
 @dataclass(frozen=True)

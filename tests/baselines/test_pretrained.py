@@ -99,6 +99,7 @@ def test_a_downloaded_encoder_matches_its_library():
 @pytest.mark.parametrize("name", ["test_resnet", "test_convnext", "mobilenetv2_035"])
 @pytest.mark.parametrize("shift", [True, False])
 def test_only_temporal_shift_lets_frames_of_one_clip_meet(name, shift):
+    torch.manual_seed(0)
     backbone, clips = ImageBackbone(3, name, shift, pretrained=False).eval(), BYTES / 64 - 2
     for weight in backbone.parameters():  # Residual branches start at zero.
         torch.nn.init.normal_(weight, std=0.3)

@@ -106,7 +106,7 @@ def test_a_datamodule_works_with_a_plain_trainer(project):
 
 def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project):
     source = project.folder.parent / "source"
-    ignored = shutil.ignore_patterns(".*", "runs", "results", "data", "__pycache__")
+    ignored = shutil.ignore_patterns(".*", "runs", "records", "data", "__pycache__")
     shutil.copytree(REPOSITORY, source, symlinks=True, ignore=ignored)
     pip, site = (sys.executable, "-m", "pip"), project.folder.parent / "site"
     for step in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m all"):

@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import time
+from glob import glob
 
 import pytest
 
@@ -52,8 +53,8 @@ def test_twenty_kills_change_no_prediction(project):
     project.call("run", *sweep, "results_dir=calm", "cache_dir=calm_cache")
     moments = [
         lambda: any(project.cache.glob("views/*/rows.bin")),
-        lambda: any(project.runs.glob(".work/*/draft")),
-        lambda: any(project.runs.glob(".work/*/*/last.draft")),
+        lambda: glob(".work/*/draft", root_dir=project.runs),
+        lambda: glob(".work/*/*/last.draft", root_dir=project.runs),
     ]
     rng, kills = random.Random(0), 0
     while kills < 20:

@@ -46,7 +46,8 @@ def test_the_paper_experiment_runs_on_its_three_layouts(project):
     for _, table in board.groupby("dataset"):
         assert set(zip(table["model"], table["ablation"], strict=True)) == rows
         family = table[table["model"] == "cnn3d_lstm"].set_index("ablation")
-        change = family["accuracy"] - family.loc["none", "accuracy"]
+        measure = family.loc["none", "ranked_by"]
+        change = family[measure] - family.loc["none", measure]
         assert np.allclose(family.loc[ABLATIONS, "effect"], change[ABLATIONS])
         assert (
             family.loc["no_lstm", "parameters"] < family.loc["no_fc", "parameters"] < family.loc["none", "parameters"]

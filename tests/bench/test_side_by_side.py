@@ -84,7 +84,7 @@ def test_a_resident_dataset_trains_the_same_without_reading_again(project, monke
         data.fetch = lambda positions, fetch=data.fetch: reads.append(positions) or fetch(positions)
         torch.manual_seed(0)
         network = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 4 * 16 * 16, 3))
-        trainer = pl.Trainer(max_epochs=3, accelerator="cpu", logger=False, enable_checkpointing=False)
+        trainer = pl.Trainer(max_epochs=3, accelerator="cpu", barebones=True)
         trainer.fit(Training(network, Recipe(), Arithmetic(), 3, seed=0), datamodule=data)
         return network[1].weight.detach().numpy(), len(reads)
 
