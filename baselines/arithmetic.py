@@ -26,6 +26,10 @@ class Arithmetic:
         return network
 
 
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def has_native_bf16(device: torch.device) -> bool:
     """Emulated bf16 is several times slower than fp32."""
     if device.type == "cuda":

@@ -98,9 +98,8 @@ def repair_figures(root: Path) -> dict[str, float]:
         for clean in takes:
             shape = -(-len(clean) // frames), clean.shape[1]
             throws = rng.normal(size=(*shape, 3))
-            throws *= (rng.uniform(0.2, 1, shape) * (rng.random(shape) < 0.1) / np.linalg.norm(throws, axis=2))[
-                ..., None
-            ]
+            lengths = rng.uniform(0.2, 1, shape) * (rng.random(shape) < 0.1)
+            throws *= (lengths / np.linalg.norm(throws, axis=2))[..., None]
             spoilt = clean + throws.repeat(frames, axis=0)[: len(clean)].astype(np.float32)
             errors += [np.linalg.norm(view.whole(spoilt) - clean, axis=2).sum() for view in (plain, repairing)]
         figures[f"error_removed_{frames}_frames"] = 1 - errors[1] / errors[0]

@@ -11,7 +11,7 @@ import numpy as np
 
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.digests import digest
-from actionbench.datamodules.errors import InputError, bullets
+from actionbench.datamodules.errors import InputError, unreadable
 from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.store import Store
 from actionbench.datamodules.threads import interleave
@@ -57,7 +57,7 @@ def _checked(view: View, recording: object) -> np.ndarray:
 
 def refuse_broken(broken: Mapping[Source, str]) -> None:
     if broken:
-        raise InputError(f"These cannot be read:{bullets(sorted(set(broken.values())), most=None)}")
+        raise InputError(unreadable(sorted(set(broken.values()))))
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ def bullets(lines: Sequence[str], most: int | None = 20) -> str:
     return "".join(shown) + (f"\n  ... and {rest} more" if rest else "")
 
 
+def unreadable(causes: Sequence[str]) -> str:
+    return f"These cannot be read:{bullets(causes, most=None)}" if causes else ""
+
+
 def all_or_errors(step: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """Take the step for every item, so that one attempt shows all the mistakes."""
     outcomes, errors = [], {}

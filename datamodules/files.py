@@ -1,9 +1,11 @@
 """Find files, and write them so that a crash never leaves half of one."""
 
+import json
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -71,6 +73,14 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def remembered(memo: Path, find: Callable[[], Any]) -> Any:
+    """The plain values that `find` gives, or gave before."""
+    with suppress(OSError, ValueError):
+        return json.loads(memo.read_bytes())
+    write_text(memo, json.dumps(found := find()))
+    return found
 
 
 def write_array(path: Path, array: np.ndarray) -> None:

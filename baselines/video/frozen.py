@@ -45,7 +45,7 @@ class _Loaded:
     def __init__(self, encoder: FrozenEncoder) -> None:
         self.network = image_model(encoder.name)(0, encoder.name, True, encoder.weights_file).eval()
         self.weights = self.network.load()
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = arithmetic.best_device()
         self.dtype = torch.bfloat16 if arithmetic.has_native_bf16(self.device) else torch.float32
         self.network.to(self.device, self.dtype)
 

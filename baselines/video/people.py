@@ -22,7 +22,7 @@ class _Loaded:
             model, report = getattr(transformers, auto_class).from_pretrained(name, output_loading_info=True)
         if missing := sorted(report["missing_keys"]):
             raise WeightsError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = arithmetic.best_device()
         self.model = model.to(self.device).eval()
 
     @torch.inference_mode()

@@ -1,8 +1,6 @@
 """Exact and near copies among sources whose summaries are cached."""
 
-import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -10,7 +8,7 @@ from actionbench.bench.console import progress
 from actionbench.datamodules.cache import ViewCache
 from actionbench.datamodules.catalog import Catalog, Source
 from actionbench.datamodules.digests import digest, source_digest
-from actionbench.datamodules.files import write_text
+from actionbench.datamodules.files import remembered
 from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.video import duplicates
 from actionbench.datamodules.video.summaries import Sketch
@@ -38,9 +36,7 @@ def copies_among(sources: Sequence[Source], reader: Reader, cache: ViewCache) ->
 def _near_copies(sources: Sequence[Source], reader: Reader, cache: ViewCache) -> list[tuple[int, int]]:
     keys = [source.key for source in sources]
     memo = cache.folder / "file_memos" / f"copies-{digest(keys, reader.key, source_digest([duplicates.__name__]))}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(memo.read_bytes())
     with progress("Looking for duplicates") as advance:
-        near = duplicates.find_copies(cache.rows(reader, Sketch(), sources), len(keys), advance)
-    write_text(memo, json.dumps(near))
-    return near
+        return remembered(
+            memo, lambda: duplicates.find_copies(cache.rows(reader, Sketch(), sources), len(keys), advance)
+        )

@@ -45,6 +45,12 @@ class Dataset:
         """Its modalities, and `limb` if it labels upper and lower limbs."""
         return {*self.catalog.modalities, *["limb"] * all(sample.limbs for sample in self.catalog.samples)}
 
+    @property
+    def grouping(self) -> str:
+        if self.has_groups:
+            return f"{len(set(self.catalog.groups)):,} groups"
+        return f"{'one group' if self.lone_group else 'no known groups'}, so split by sample"
+
     def rows(self, view: View) -> Rows:
         return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
 

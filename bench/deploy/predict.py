@@ -21,7 +21,7 @@ from actionbench.bench.results.models import SavedModel
 from actionbench.bench.results.predictions import probability_columns
 from actionbench.datamodules.cache import compute
 from actionbench.datamodules.catalog import Source
-from actionbench.datamodules.errors import InputError, LayoutError, bullets
+from actionbench.datamodules.errors import InputError, LayoutError, unreadable
 from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.skeleton.reader import PoseReader, PoseView
 from actionbench.datamodules.skeleton.shot_views import ShotView
@@ -41,7 +41,7 @@ class Labels:
 
     @property
     def complaint(self) -> str:
-        return f"These cannot be read:{bullets(self.broken, most=None)}" if self.broken else ""
+        return unreadable(self.broken)
 
 
 @dataclass(frozen=True)

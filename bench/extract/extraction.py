@@ -82,9 +82,8 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
     if rows:
         table = pd.DataFrame(rows)
         # Unknown groups stay unknown, unless players of one clip or copies of it must be kept together.
-        unknown = ["group"] * (not dataset.has_groups and table["group"].is_unique) + ["split"] * (
-            "" in set(table["split"])
-        )
+        is_ungrouped = not dataset.has_groups and table["group"].is_unique
+        unknown = ["group"] * is_ungrouped + ["split"] * ("" in set(table["split"]))
         write_text(folder / MANIFEST, as_csv(table.drop(columns=unknown)))
         log.info("Wrote %d clips%s to %s.", len(rows), " with their poses" * bool(estimator), folder)
     return empty

@@ -1,8 +1,7 @@
 """One sample's footage: search it for people, then cut out their crops and poses."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +14,7 @@ from actionbench.baselines.video.people import Detector, PoseEstimator
 from actionbench.bench.extract.tracking import Sighting, Track
 from actionbench.bench.report.previews.stick_figure import draw
 from actionbench.datamodules.catalog import Source
-from actionbench.datamodules.files import write_array, write_text
+from actionbench.datamodules.files import remembered, write_array
 from actionbench.datamodules.reader import segment
 from actionbench.datamodules.sequences import resample
 from actionbench.datamodules.skeleton.layout import read_layout
@@ -54,25 +53,17 @@ class Footage:
         self, detector: Callable[[], Detector], threshold: float, every: float, memo: Path
     ) -> tuple[list[Sighting], float]:
         """The sightings, and the frame's width. They are remembered in `memo`, since this is the slow part."""
-        found = None
-        with suppress(OSError, ValueError):
-            found = json.loads(memo.read_bytes())
-        if found is None:
+
+        def look() -> Iterator[list]:
             numbers = np.unique(self.timeline.sample(self.span, max(3, round(self.seconds / every))))
-            found = [
-                [
-                    self.timeline.times[number],
-                    frame.shape[1] / len(frame),
-                    *(b.tolist() for b in detector()(frame, threshold)),
-                ]
-                for number, frame in zip(numbers, self._frames(numbers), strict=True)
-            ]
-            write_text(memo, json.dumps(found))
-        width = found[0][1]
-        scaled = [
-            (time, *(np.reshape(own, (-1, 4)) * [width, 1, width, 1] for own in boxes)) for time, _, *boxes in found
-        ]
-        return [Sighting(*sighting) for sighting in scaled], width
+            for number, frame in zip(numbers, self._frames(numbers), strict=True):
+                people, balls = detector()(frame, threshold)
+                yield [self.timeline.times[number], frame.shape[1] / len(frame), people.tolist(), balls.tolist()]
+
+        found = remembered(memo, lambda: list(look()))
+        scale = [found[0][1], 1] * 2
+        sightings = [Sighting(time, *(np.reshape(own, (-1, 4)) * scale for own in boxes)) for time, _, *boxes in found]
+        return sightings, scale[0]
 
     def cut(
         self, kept: Mapping[Path, Track], others: list[Track], estimator: PoseEstimator | None, annotated: Path | None

@@ -64,15 +64,7 @@ def _overview(dataset: Dataset) -> Grid:
     rows = [
         ["Samples", f"{len(catalog):,} readable, {len(dataset.broken):,} broken"],
         ["Classes", str(len(catalog.classes))],
-        [
-            "Groups",
-            f"{len(set(catalog.groups)):,}"
-            + (
-                ""
-                if dataset.has_groups
-                else ": " + ("all of one" if dataset.lone_group else "none known") + ", so split by sample"
-            ),
-        ],
+        ["Grouping", dataset.grouping],
         ["Samples per group", _range(np.array(list(Counter(catalog.groups).values())), "g")],
         *(
             [f"Seconds of {name}", _range(dataset.summary(name)["seconds"], ".2f")]

@@ -79,12 +79,8 @@ def _read(dataset: Dataset, views: list[View], settings: Settings) -> Dataset:
     dataset = read_dataset(dataset, views)
     refuse_unusable(dataset, settings.results_dir)
     catalog, groups = dataset.catalog, len(set(dataset.catalog.groups))
-    grouping = (
-        f"{groups} groups"
-        if dataset.has_groups
-        else f"{'one group' if dataset.lone_group else 'no known groups'}, so split by sample"
-    )
-    log.info("%s: %d samples, %d classes, %s.", dataset.settings.name, len(catalog), len(catalog.classes), grouping)
+    sizes = f"{len(catalog)} samples, {len(catalog.classes)} classes"
+    log.info("%s: %s, %s.", dataset.settings.name, sizes, dataset.grouping)
     for remark in dict.fromkeys(filter(None, (view.remark for view in views))):
         log.info("%s", remark)
     for repair in dataset.repairs():

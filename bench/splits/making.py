@@ -14,9 +14,8 @@ def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, Split]:
         folds = read_folds(protocol.folds_file, catalog, protocol.seed)
     else:
         if getattr(protocol, "repeats", None) == "auto":
-            protocol = protocol.model_copy(
-                update={"repeats": dataset.settings.lone_repeats if dataset.lone_group else 1}
-            )
+            repeats = dataset.settings.lone_repeats if dataset.lone_group else 1
+            protocol = protocol.model_copy(update={"repeats": repeats})
         folds = protocol.call("protocol", catalog=catalog, seed=protocol.seed)
     split = Split(
         protocol="folds_file" if protocol.folds_file else protocol.name,

@@ -37,7 +37,13 @@ def test_check_reports_the_data_and_its_faults(project):
     shutil.copy(clips / "up/person0/0.mp4", clips / "up/person1/exact.mp4")
     (clips / "up/person2/empty.mp4").touch()
     output = " ".join(project.call("check", *project.data, "protocol.folds=3", status=1).split())
-    for fact in ("37 readable, 1 broken", "Groups 5", "0.75 to 0.75", "empty.mp4: the file is empty", "Folds of kfold"):
+    for fact in (
+        "37 readable, 1 broken",
+        "Grouping 5 groups",
+        "0.75 to 0.75",
+        "empty.mp4: the file is empty",
+        "Folds of kfold",
+    ):
         assert fact in output
     assert "up/person0/0.mp4 up/person1/exact.mp4 exact no yes" in output
     assert cv2.imread(str(project.runs / "check/clips/contact_sheet.png")).std() > 30
