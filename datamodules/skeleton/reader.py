@@ -48,7 +48,8 @@ class PoseReader(Reader):
 
     def timeline(self, path: Path) -> Ticks:
         with readable(path):
-            return Ticks(self._open(path, [Source(path)])("").shape[1], self.fps)
+            bodies = arrays.as_bodies(self._open(path, [Source(path)])(""), self.layout)
+        return Ticks(bodies.shape[1], self.fps)
 
     def units(self, whole: Source, typical_seconds: float) -> list[tuple[Source, tuple[float, float]]] | None:
         """However long a shot's file is, it holds one shot."""

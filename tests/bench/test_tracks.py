@@ -47,6 +47,16 @@ def test_the_joint_study_says_what_the_wrists_are_worth(project):
     )
 
 
+def test_a_long_pose_file_gets_a_timeline(project):
+    project.call("run", *write_poses(project.folder / "poses"), "model=minirocket", "fold=0")
+    first, second = sorted({action for action, *_ in takes()})
+    parts = [acted(action, seed) for action in (first, second) for seed in range(3)]
+    np.save(project.folder / "long.npy", np.concatenate(parts))
+    timeline = actionbench.predict(project.records()[0], project.folder / "long.npy")
+    assert timeline["end"].iloc[-1] == pytest.approx(sum(map(len, parts)) / 30, abs=1e-3) and len(timeline) > 1
+    assert {first, second} == set(timeline["predicted"])
+
+
 def test_utd_mhads_modalities_rank_together_fuse_and_predict(project):
     rng, root = np.random.default_rng(0), project.folder / "utd"
     root.mkdir()
@@ -110,5 +120,6 @@ def test_one_shooter_gets_repeated_folds_a_caveat_and_key_frames(project):
     output = project.call("run", *data, "model=shot_knn", "fold=all,final")
     assert len(project.records()) == 20 and "within that person" in output and "Permutation p" in output
     shot = shutil.copy(next(project.cache.glob("court/*/free_throws/*.npy")), project.folder / "shot.npy")
-    assert "Hit probability" in project.call("predict", next(project.runs.glob("models/*")), shot)
+    assert "Hit probability" in project.call("predict", next(project.runs.glob("models/*")), shot, "-o", "shot.csv")
+    assert pd.read_csv(project.folder / "shot.csv")[["start", "end"]].to_numpy().tolist() == [[0, 3]]
     assert np.asarray(Image.open(next(project.folder.glob("key_frames/shot-*.png")))).std() > 10
