@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from glob import glob
 from pathlib import Path
 
 import matplotlib
@@ -125,6 +126,10 @@ class Project:
 
     def prediction_files(self, results="runs"):
         return {folder.name: (folder / "predictions.csv").read_text() for folder in self.records(results)}
+
+    def working(self, pattern):
+        """Path.glob would raise when a folder vanishes under it."""
+        return glob(pattern, root_dir=self.runs / ".work")  # noqa: PTH207
 
     def cached_rows(self, view):
         return sum(keys.stat().st_size // 32 for keys in self.cache.glob(f"views/{view}-*/keys.bin"))

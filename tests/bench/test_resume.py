@@ -6,7 +6,6 @@ import resource
 import shutil
 import signal
 import time
-from glob import glob
 
 import pytest
 
@@ -53,8 +52,8 @@ def test_twenty_kills_change_no_prediction(project):
     project.call("run", *sweep, "results_dir=calm", "cache_dir=calm_cache")
     moments = [
         lambda: any(project.cache.glob("views/*/rows.bin")),
-        lambda: glob(".work/*/draft", root_dir=project.runs),
-        lambda: glob(".work/*/*/last.draft", root_dir=project.runs),
+        lambda: project.working("*/draft"),
+        lambda: project.working("*/*/last.draft"),
     ]
     rng, kills = random.Random(0), 0
     while kills < 20:

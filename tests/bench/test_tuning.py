@@ -27,7 +27,7 @@ def test_a_killed_study_resumes_to_the_same_result_and_prunes(project):
     assert optuna.trial.TrialState.PRUNED in {trial.state for trial in trials(project, "calm")}
 
     process, log = project.start("tune", *sweep)
-    wait_for(lambda: "trial 4 of" in log.read_text() and any(project.runs.glob(".work/*/*/last.draft")), process)
+    wait_for(lambda: "trial 4 of" in log.read_text() and project.working("*/*/last.draft"), process)
     process.kill()
     process.join()
     assert "trial 4 of" not in project.call("tune", *sweep)
