@@ -80,7 +80,7 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
         for table in tables:
             name = f"{slug(table.entry.data.name, table.entry.split.protocol)}-{table.id}"
             images[table] = [
-                saved(name, plot, table.ranked) for plot in (*figures.table_plots(table), *joints.plots(table))
+                saved(name, plot, table.ranked) for plot in (*joints.plots(table), *figures.table_plots(table))
             ]
             for row in table.ranked[:MOST_DETAILED]:
                 name = row.entry.name_without_fold("seed")

@@ -148,8 +148,9 @@ def test_a_120_class_matrix_keeps_its_names_in_view_and_thumbnails_come_on_reque
         assert 0 <= last.rect["x"] - region.rect["x"] < 360 and 0 <= last.rect["y"] - region.rect["y"] < 700
 
 
-def test_the_published_leaderboard_follows_from_its_records(project):
-    shutil.copytree(REPOSITORY / "results" / "video", project.runs)
+@pytest.mark.parametrize("study", ["video", "utd_mhad", "joints", "dsads", "shots"])
+def test_a_published_leaderboard_follows_from_its_records(project, study):
+    shutil.copytree(REPOSITORY / "results" / study, project.runs)
     published = project.leaderboard()
     project.call("leaderboard")
     pd.testing.assert_frame_equal(project.leaderboard(), published)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from scipy.io import savemat
+from scipy.signal.windows import tukey
 
 import actionbench
 from tests.poses import acted, takes
@@ -90,11 +91,11 @@ def test_limbs_combine_and_a_stream_gets_a_timeline_of_single_actions(project):
     assert project.row("imu_svm_limbs")["accuracy"] > 0.6 and "running_dribble" in set(
         project.predictions()["predicted"]
     )
-    parts = []
-    for action in ("shoot", "pass", "pass"):
-        take = pd.read_csv(next(project.cache.glob(f"court/*/{action}/player00_take00.csv")))
-        parts += [take, pd.DataFrame(0, range(96), [name for name in take if "_g" in name])]
-    pd.concat(parts, ignore_index=True).interpolate().to_csv(project.folder / "game.csv", index=False)
+    take = pd.read_csv(next(project.cache.glob("court/*/shoot/player00_take00.csv")))
+    # The simulated take is moving at both ends, so it is eased out of rest and back.
+    rest = take.median().mask(take.columns.str.contains("_g"), 0)
+    eased = rest + (take - rest).mul(tukey(len(take), 0.5), axis=0)
+    pd.concat([eased, pd.DataFrame([rest] * 96)] * 3).to_csv(project.folder / "game.csv", index=False)
     project.call("predict", next(project.runs.glob("models/*")), "game.csv", "-o", "timeline.csv")
     timeline = pd.read_csv(project.folder / "timeline.csv")
     assert np.allclose((timeline["start"] + timeline["end"]) / 2, [0.75, 4.25, 7.75], atol=0.4)

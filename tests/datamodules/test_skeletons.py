@@ -253,7 +253,7 @@ def write_game(folder, **style):
         frac=1, random_state=0
     )
     written(folder / "tracking.csv", "Exported 2025\n\n" + table.to_csv(index=False, **style) + "\n")
-    written(folder / "events.csv", "game,frame,player,label\n007,20,1,Dribble\n007,30,2,Rebound\ng2,25,2,Shot\n")
+    written(folder / "events.csv", "game,frame,player,label\n007,20,1,Dribble\n007,3.0e+01,2,Rebound\ng2,25,2,Shot\n")
 
 
 @pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}])
@@ -265,6 +265,14 @@ def test_a_tracking_table_is_cut_into_windows_that_ignore_the_class(tmp_path, st
     windows = read(found.readers["skeleton"], *found.catalog.sources("skeleton"))
     for poses, first, player in zip(windows, firsts, (1, 2, 2), strict=True):
         assert poses.joints[0].tolist() == [[[first + t + 0.5, j, player] for j in range(29)] for t in range(21)]
+
+
+def test_a_tracking_row_that_nearly_names_a_game_is_refused(tmp_path):
+    write_game(tmp_path)
+    (table := tmp_path / "tracking.csv").write_text(table.read_text().replace("g2", "G2", 1))
+    found = listed(tmp_path, "dataset=poses", "dataset.layout=nba29")
+    with pytest.raises(InputError, match=r"tracking.csv, line \d+: the game 'G2' looks like 'g2'"):
+        read(found.readers["skeleton"], *found.catalog.sources("skeleton"))
 
 
 def test_mirrored_copies_share_a_group(tmp_path):

@@ -15,7 +15,7 @@ from actionbench.datamodules.manifest import refuse_lookalikes, refuse_partial, 
 from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.skeleton.formats import pyskl, tracking
 from actionbench.datamodules.skeleton.reader import PoseReader
-from actionbench.datamodules.tables import read_table
+from actionbench.datamodules.tables import Row, read_table
 from actionbench.datamodules.video.datasets import folders
 from actionbench.datamodules.video.datasets.clips import group_in_name
 
@@ -67,11 +67,9 @@ def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | N
     refuse_lookalikes("label", ((row["label"], f"{row.file}, line {row.line}") for row in rows))
     samples: dict[str, Sample] = {}
     for row in rows:
-        if not re.fullmatch(r"\d{1,15}([.,]0)?", row["frame"]):
-            raise row.error(f"the frame {row['frame']!r} is not a whole number.")
+        frame = _frame(row)
         if not (window := by_class.get(row["label"].casefold(), default)):
             raise row.error(f"dataset.windows has none for {row['label']!r}. {suggest(row['label'], by_class)}")
-        frame = int(re.split("[.,]", row["frame"])[0])
         part = tracking.window(row["game"], row["player"], frame - window[0], frame + window[1])
         source = Source(root / (row["path"].replace("\\", "/") or "tracking.csv"), part=part)
         name = f"{row['game']}/{row['player']}/{frame}"
@@ -83,6 +81,15 @@ def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | N
     if repeats := len(rows) - len(samples):
         log.warning("%s: %d events are listed again, and count once.", rows[0].file, repeats)
     return list(samples.values())
+
+
+def _frame(row: Row) -> int:
+    """As programs write whole numbers too. 1.200 could be a thousand times more."""
+    if re.fullmatch(r"\d{1,15}([.,]0)?|\d[.,]\d+[eE]\+\d\d", row["frame"]):
+        number = float(row["frame"].replace(",", "."))
+        if number.is_integer():
+            return int(number)
+    raise row.error(f"the frame {row['frame']!r} is not a whole number.")
 
 
 def _from_pickle(file: Path, split: str | None) -> list[Sample]:

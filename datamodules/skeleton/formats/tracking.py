@@ -9,6 +9,7 @@ import pandas as pd
 
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import suggest
+from actionbench.datamodules.manifest import refuse_lookalikes
 from actionbench.datamodules.numeric_tables import read_chunks
 from actionbench.datamodules.skeleton.layout import Layout, plain
 
@@ -30,6 +31,10 @@ def reader(path: Path, sources: Sequence[Source], layout: Layout) -> Callable[[s
     filled = np.zeros(joints.shape[:2], bool)
 
     for rows in read_chunks(path, text=["game", "player", "joint"], numbers=["frame", *axes]):
+        for key in KEYS[:2]:
+            wanted = [(name, "an event") for name in windows[key].unique()]
+            firsts = rows[key].dropna().drop_duplicates().items()
+            refuse_lookalikes(key, [*wanted, *((name, f"{path}, line {line}") for line, name in firsts)])
         frame = needed.get_indexer(pd.MultiIndex.from_frame(rows[KEYS]))
         rows, frame = rows[frame >= 0], frame[frame >= 0]
         codes, names = pd.factorize(rows["joint"])
