@@ -23,9 +23,9 @@ def smaller(verb, words, folder):
     overrides = [*TINY, "protocol.folds=2"] if verb in ("run", "tune") else []
     if "dataset=court" in words or "dataset=court_shots" in words:
         overrides += ["dataset.players=2", f"dataset.takes={1 if 'dataset=court' in words else 20}"]
-    if "model=dinov2_flow" in words:
-        save_hub_model(folder / "encoder", "dinov2")
-        overrides += ["model.backbone=./encoder", "model.backbone_size=32"]
+    if any("dinov2" in word for word in words):
+        # A folder of that name stands in for the download.
+        save_hub_model(folder / "facebook" / "dinov2-base", "dinov2")
     return overrides
 
 

@@ -1,4 +1,5 @@
 import csv
+import io
 import os
 import shutil
 
@@ -9,6 +10,8 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
+import actionbench
+from actionbench.bench.report.formats import spreadsheet_csv
 from tests.bench.test_statistics import scikit_learn_scores
 from tests.commands import REPOSITORY, Project
 from tests.videos import write_action
@@ -149,8 +152,7 @@ def test_a_120_class_matrix_keeps_its_names_in_view_and_thumbnails_come_on_reque
 
 
 @pytest.mark.parametrize("study", ["video", "utd_mhad", "joints", "dsads", "shots"])
-def test_a_published_leaderboard_follows_from_its_records(project, study):
-    shutil.copytree(REPOSITORY / "results" / study, project.runs)
-    published = project.leaderboard()
-    project.call("leaderboard")
-    pd.testing.assert_frame_equal(project.leaderboard(), published)
+def test_a_published_leaderboard_follows_from_its_records(study):
+    folder = REPOSITORY / "results" / study
+    rebuilt = io.StringIO(spreadsheet_csv(actionbench.leaderboard(folder)))
+    pd.testing.assert_frame_equal(pd.read_csv(rebuilt), pd.read_csv(folder / "leaderboard.csv"))
