@@ -23,7 +23,7 @@ def smaller(verb, words, folder):
     overrides = [*TINY, "protocol.folds=2"] if verb in ("run", "tune") else []
     if "dataset=court" in words or "dataset=court_shots" in words:
         overrides += ["dataset.players=2", f"dataset.takes={1 if 'dataset=court' in words else 20}"]
-    if any("dinov2" in word for word in words):
+    if "dinov2" in str(words):
         # A folder of that name stands in for the download.
         save_hub_model(folder / "facebook" / "dinov2-base", "dinov2")
     return overrides
