@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.limbs import LIMBS, labelled
-from actionbench.datamodules.tables import NoHeaderError, Row, read_lines, read_table
+from actionbench.datamodules.tables import NoHeaderError, Row, no_header, read_lines, read_table
 
 log = logging.getLogger(__name__)
 
@@ -75,10 +75,11 @@ def _read_rows(file: Path) -> tuple[list[Row], str]:
     try:
         table = read_table(file, ["path"], ["label", "id", "group", "split", "start", "end", *LIMBS])
     except NoHeaderError:
-        lines = [(number, line.strip()) for number, line in enumerate(read_lines(file), 1)]
+        text = read_lines(file)
+        lines = [(number, line.strip()) for number, line in enumerate(text, 1)]
         parsed = [(n, LIST_LINE.fullmatch(line)) for n, line in lines if line and not line.startswith("#")]
         if not any(match for _, match in parsed):
-            raise
+            raise no_header(file, text, ["path", "label"]) from None
         return [_list_row(file, number, match) for number, match in parsed], " "
     return labelled(file, table), table.separator
 

@@ -114,9 +114,13 @@ def find_header(
             columns = [cell if cell in known else spellings.get(_plain(cell), cell) for cell in map(str.strip, cells)]
             if set(required) <= set(columns):
                 return number, separator, columns
+    raise no_header(path, lines, required)
+
+
+def no_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> NoHeaderError:
     first = next((line.strip() for line in lines if line.strip()), "")
     found = f"The first line is {first[:80]!r}." if first else "The file is empty."
-    raise NoHeaderError(f"{path}: no header line names the columns {', '.join(required)}. {found}")
+    return NoHeaderError(f"{path}: no header line names the columns {', '.join(required)}. {found}")
 
 
 def _report_unused(header: Row, columns: list[str], known: list[str]) -> None:

@@ -72,7 +72,7 @@ def test_a_manifest_as_people_save_it_equals_the_clean_one(tmp_path, saved):
         ("path,label,Groups\na.mp4,x,1", "line 1: the column 'Groups' looks like group"),
         ("path,label,label\na.mp4,x,y", "line 1: the column label occurs twice"),
         ("a.mp4 1\nb.mp4 1 4\n", "line 2: expected a file's path and one label"),
-        ("name,kind\n", "no header line names the columns path"),
+        ("name,kind\n", "no header line names the columns path, label"),
         ("", "The file is empty"),
     ],
 )
