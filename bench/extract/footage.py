@@ -18,8 +18,7 @@ from actionbench.datamodules.files import remembered, write_array
 from actionbench.datamodules.reader import segment
 from actionbench.datamodules.sequences import resample
 from actionbench.datamodules.skeleton.layout import read_layout
-from actionbench.datamodules.video.decoders import find_decoder
-from actionbench.datamodules.video.reader import on_screen
+from actionbench.datamodules.video.decoders import find_decoder, on_screen
 from actionbench.datamodules.video.timeline import Timeline, read_timeline
 from actionbench.datamodules.video.writing import video_writer
 

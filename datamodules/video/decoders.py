@@ -1,6 +1,7 @@
 """Decode frames as a player shows them: upright, with square pixels and true colours."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -125,6 +126,23 @@ def find_decoder(name: str) -> Decoder:
     if name == "decord":
         import_extra("decord", "decord")
     return decoders[name]
+
+
+def on_screen(
+    decoded: Iterator[tuple[int, Picture]], needs: list[tuple[int, int]]
+) -> Iterator[tuple[tuple[int, int], Picture]]:
+    """Pair each needed frame with its picture. Where a packet holds none, the one before stays on screen."""
+    waiting = deque(needs)
+    previous = None
+    for number, picture in decoded:
+        while waiting and waiting[0][0] <= number:
+            need = waiting.popleft()
+            yield need, previous if previous and need[0] < number else picture
+        previous = picture
+        if not waiting:
+            return
+    if previous:
+        yield from ((need, previous) for need in waiting)
 
 
 def read_frames(path: str | os.PathLike[str], decoder: str = "pyav") -> np.ndarray:

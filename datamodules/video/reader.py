@@ -13,7 +13,7 @@ from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.reader import Reader, segment
 from actionbench.datamodules.video.clip import Clip, VideoView
 from actionbench.datamodules.video.datasets.folders import find_videos
-from actionbench.datamodules.video.decoders import Picture, find_decoder
+from actionbench.datamodules.video.decoders import find_decoder, on_screen
 from actionbench.datamodules.video.summaries import Duration, Sketch
 from actionbench.datamodules.video.timeline import Timeline, read_timeline
 from actionbench.datamodules.view import View
@@ -78,23 +78,6 @@ class VideoReader(Reader):
                     if not users[used]:
                         del held[used]
                 yield cut.source, [clips[key] for key in requests]
-
-
-def on_screen(
-    decoded: Iterator[tuple[int, Picture]], needs: list[tuple[int, int]]
-) -> Iterator[tuple[tuple[int, int], Picture]]:
-    """Pair each needed frame with its picture. Where a packet holds none, the one before stays on screen."""
-    waiting = deque(needs)
-    previous = None
-    for number, picture in decoded:
-        while waiting and waiting[0][0] <= number:
-            need = waiting.popleft()
-            yield need, previous if previous and need[0] < number else picture
-        previous = picture
-        if not waiting:
-            return
-    if previous:
-        yield from ((need, previous) for need in waiting)
 
 
 def _clip(cut: _Cut, key: tuple[int, int], held: dict[tuple[int, int], np.ndarray], timeline: Timeline) -> Clip:
