@@ -34,7 +34,7 @@ def read_chunks(
         skiprows=start + 1,
         names=[name if name in (*text, *numeric) else position for position, name in enumerate([*columns, ""])],
         index_col=False,
-        dtype=dict.fromkeys(text, "category"),
+        dtype=dict.fromkeys(text, object),  # Read as categories, 007 would become 7.
         decimal="," if has_commas else ".",
         keep_default_na=False,
         na_values={name: ["", "NaN", "nan", "NA", "N/A", "null", "NULL"] for name in numeric} | {len(columns): [""]},
@@ -54,8 +54,13 @@ def read_chunks(
             rows = rows[rows[numeric[0]].notna() | rows[numeric[1:]].notna().any(axis=1)]
             if not pd.api.types.is_numeric_dtype(rows[numeric[0]]):
                 rows = rows[rows[numeric[0]].str.strip().str.casefold() != numeric[0]]
-            words = {name: rows[name].map(str.strip, na_action="ignore") for name in text}
+            words = {name: _words(rows[name]) for name in text}
             yield pd.DataFrame(words | {name: _numbers(path, name, rows[name], has_commas) for name in numeric})
+
+
+def _words(cells: pd.Series) -> pd.Series:
+    codes, words = pd.factorize(cells)
+    return pd.Series(pd.Categorical.from_codes(codes, words), cells.index).map(str.strip, na_action="ignore")
 
 
 def _numbers(path: Path, name: str, cells: pd.Series, has_commas: bool) -> pd.Series:
