@@ -22,6 +22,10 @@ Rows = Callable[[np.ndarray], np.ndarray]
 Computed = tuple[Source, Mapping[View, np.ndarray] | InputError]
 
 
+class ViewError(InputError):
+    """A view's code failed, which leaving the sample out would only hide."""
+
+
 def compute(reader: Reader, wanted: Mapping[Source, Sequence[View]]) -> Generator[Computed]:
     """Compute the wanted views in parallel, reading each file once. Sources come back in any order."""
     by_file = defaultdict(list)
@@ -38,11 +42,28 @@ def compute(reader: Reader, wanted: Mapping[Source, Sequence[View]]) -> Generato
                     yield source, recordings
                 else:
                     by_view = dict(zip(views, recordings, strict=True))
-                    yield source, {view: _checked(view, by_view[view]) for view in wanted[source]}
+                    yield source, _arrays(source, {view: by_view[view] for view in wanted[source]})
+        except ViewError:
+            raise
         except InputError as error:
             yield from ((source, error) for source in unread)
 
     return interleave(compute_file, list(by_file.values()))
+
+
+def _arrays(source: Source, recordings: Mapping[View, object]) -> Mapping[View, np.ndarray] | InputError:
+    """A view refuses one sample by raising InputError. Any other error is a fault of the view, and stops the work."""
+    arrays = {}
+    for view, recording in recordings.items():
+        try:
+            arrays[view] = _checked(view, recording)
+        except InputError as error:
+            return InputError(f"{source.place}: {error}")
+        except Exception as error:
+            raise ViewError(
+                f"{source.place}: {type(view).__name__} failed with {type(error).__name__}: {error}"
+            ) from error
+    return arrays
 
 
 def _checked(view: View, recording: object) -> np.ndarray:

@@ -14,6 +14,9 @@ from scipy.sparse.csgraph import connected_components
 from actionbench.datamodules.digests import digest, file_digests
 from actionbench.datamodules.errors import InputError, bullets
 
+MOST_SAMPLES = 2_000_000
+MOST_CLASSES = 5_000
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -24,6 +27,12 @@ class Source:
     end: float | None = None
     content: str = ""  # The file's digest. A simulator sets its own.
     part: str = ""  # Which recording, in a file that holds many.
+
+    @property
+    def place(self) -> str:
+        """How messages name it."""
+        segment = f"{self.start or 0:g}-{f'{self.end:g} s' if self.end else 'end'}" if self.start or self.end else ""
+        return ", ".join(filter(None, [str(self.path), self.part, segment]))
 
     @property
     def key(self) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from natsort import natsorted
 
 from actionbench.datamodules.errors import InputError, LayoutError, bullets
+from actionbench.datamodules.names import as_text
 
 # Folders that archivers and file servers add, with look-alike files inside.
 LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
@@ -43,6 +44,28 @@ def find_samples(root: Path, suffixes: Collection[str], kind: str) -> list[Path]
     return found
 
 
+class PathFinder:
+    """Finds the file that a typed path means. Each folder is listed once."""
+
+    def __init__(self) -> None:
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
+
+    def exact(self, path: Path) -> Path | None:
+        return path if os.path.exists(path) else None  # noqa: PTH110 (Path.exists raises for a name that is too long.)
+
+    def alike(self, path: Path) -> Path | None:
+        """The only file whose path differs in no more than letter case and how its accents are stored."""
+        if self.exact(path) or path.parent == path or not (folder := self.alike(path.parent)):
+            return self.exact(path)
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            for entry in folder.glob("*"):
+                listing.setdefault(as_text(entry.name).casefold(), []).append(entry)
+        entries = self._listings[folder].get(as_text(path.name).casefold(), [])
+        entries = [entry for entry in entries if as_text(entry.name) == as_text(path.name)] or entries
+        return entries[0] if len(entries) == 1 else None
+
+
 def refuse_misnamed(paths: list[Path]) -> None:
     if paths:
         raise LayoutError(f"These files are not named as the dataset's are:{bullets(list(map(str, paths)))}")
@@ -60,6 +83,8 @@ def sync(path: Path) -> None:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a draft path that replaces `path` once it is whole."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give a file's name.")
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid4().hex}.draft")
     try:
@@ -70,9 +95,14 @@ def atomic(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def encoded(text: str) -> bytes:
+    """UTF-8, in which a path that is not keeps its own bytes."""
+    return text.encode("utf-8", "surrogateescape")
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
+        draft.write_bytes(encoded(text))
 
 
 def remembered(memo: Path, find: Callable[[], Any]) -> Any:

@@ -9,14 +9,17 @@ from pathlib import Path
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, LayoutError, bullets
 from actionbench.datamodules.files import is_visible
-from actionbench.datamodules.manifest import SPLITS, read_manifests, refuse_lookalikes, split_named_in
+from actionbench.datamodules.manifest import SPLITS, read_manifests, split_named_in
+from actionbench.datamodules.names import as_text, refuse_unclear_labels
 
 log = logging.getLogger(__name__)
 
 MANIFEST = "manifest.csv"
 
 
-def own_samples(root: Path, manifest: Path | None, modality: str, find: Callable[[Path], list[Path]]) -> list[Sample]:
+def own_samples(
+    root: Path, manifest: Path | None, modality: str, find: Callable[[Path], list[Path]], needs_groups: bool = True
+) -> list[Sample]:
     if manifest and not manifest.is_dir():
         files = [manifest]
     else:
@@ -25,14 +28,18 @@ def own_samples(root: Path, manifest: Path | None, modality: str, find: Callable
             raise InputError(f"{manifest} holds neither {MANIFEST} nor a train list with a val or test list.")
         if files:
             log.info("Reading labels from %s.", ", ".join(map(str, files)))
-    return from_manifests(files, [root], modality) if files else _from_class_folders(root, find(root), modality)
+    if files:
+        return from_manifests(files, [root], modality, needs_groups)
+    return _from_class_folders(root, find(root), modality)
 
 
-def from_manifests(files: Sequence[Path], search: Sequence[Path], modality: str) -> list[Sample]:
+def from_manifests(
+    files: Sequence[Path], search: Sequence[Path], modality: str, needs_groups: bool = True
+) -> list[Sample]:
     """Without a group column, segments of one file are a group."""
     if not search[0].is_dir():
         raise LayoutError(f"The folder {search[0]} does not exist.")
-    samples = read_manifests(files, search, modality)
+    samples = read_manifests(files, search, modality, needs_groups)
     sources = [sample.sources[modality] for sample in samples]
     if samples[0].group or not any(source.start or source.end for source in sources):
         return samples
@@ -79,7 +86,7 @@ def _from_class_folders(root: Path, paths: Sequence[Path], modality: str) -> lis
         raise LayoutError(f"These files are in no class folder:{bullets(loose)}")
     samples = [
         Sample(
-            id=path.relative_to(root).as_posix(),
+            id=as_text(path.relative_to(root).as_posix()),
             sources={modality: Source(path)},
             label=parts[has_splits],
             group="".join(parts[has_splits + 1 :][:1]),
@@ -87,16 +94,16 @@ def _from_class_folders(root: Path, paths: Sequence[Path], modality: str) -> lis
         )
         for path, parts in places.items()
     ]
-    refuse_lookalikes("class", ((sample.label, str(root / sample.id)) for sample in samples))
+    refuse_unclear_labels((sample.label, str(path)) for sample, path in zip(samples, places, strict=True))
     return samples
 
 
 def _grouped_by_pattern(samples: list[Sample], pattern: str) -> list[Sample]:
     try:
-        compiled = re.compile(pattern)
+        compiled = re.compile(as_text(pattern))
     except re.error as error:
         raise InputError(f"dataset.group_pattern {pattern!r} is not a regular expression: {error}") from error
     matches = [(sample, compiled.search(sample.id)) for sample in samples]
-    if unmatched := [sample.id for sample, match in matches if not match]:
+    if unmatched := [sample.id for sample, match in matches if not match or not match[min(1, compiled.groups)]]:
         raise InputError(f"dataset.group_pattern {pattern!r} does not match:{bullets(unmatched)}")
     return [replace(sample, group=match[min(1, compiled.groups)]) for sample, match in matches if match]

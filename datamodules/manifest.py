@@ -3,17 +3,21 @@
 import logging
 import os
 import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from actionbench.datamodules.catalog import Sample, Source
+from actionbench.datamodules.catalog import MOST_SAMPLES, Sample, Source
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files import PathFinder
 from actionbench.datamodules.limbs import LIMBS, labelled
-from actionbench.datamodules.tables import NoHeaderError, Row, no_header, read_lines, read_table
+from actionbench.datamodules.manifest_columns import TIME, group_columns, refuse_second_labels, seconds, time_columns
+from actionbench.datamodules.names import as_text, refuse_lookalikes, refuse_unclear_labels
+from actionbench.datamodules.tables import NoHeaderError, Row, Table, no_header, parse_table, read_lines, report_unused
 
 log = logging.getLogger(__name__)
 
+OPTIONAL = ("label", "id", "group", "split", "start", "end", *LIMBS)
 SPLITS = {
     "train": "train",
     "training": "train",
@@ -35,16 +39,23 @@ def split_named_in(name: str) -> str:
     return named.pop() if len(named) == 1 else ""
 
 
-def read_manifests(files: Sequence[Path], folders: Sequence[Path], modality: str) -> list[Sample]:
-    """Read the files as one dataset. A relative path is tried in `folders`, then beside its manifest."""
-    entries = []
+def read_manifests(
+    files: Sequence[Path], folders: Sequence[Path], modality: str, needs_groups: bool = True
+) -> list[Sample]:
+    """Read the files as one dataset. A relative path is tried in `folders`, then beside its manifest.
+
+    With `needs_groups`, a column such as `subject` stands in for a missing `group`.
+    """
+    entries, finder = [], PathFinder()
     for file in files:
         split = split_named_in(file.stem) if len(files) > 1 else ""
         bases = [*_split_folders(folders[0], split), *folders, file.parent]
-        rows, separator = _read_rows(file)
-        entries += [(row, _sample(row, bases, modality, split, separator)) for row in rows]
-    for column in ("label", "group", *LIMBS):
-        refuse_lookalikes(column, ((row[column], f"{row.file}, line {row.line}") for row, _ in entries))
+        rows, separator = _read_rows(file, needs_groups)
+        entries += [(row, _sample(row, bases, finder, modality, split, separator)) for row in rows]
+
+    refuse_unclear_labels((row["label"], row.place) for row, _ in entries)
+    for column in ("group", *LIMBS):
+        refuse_lookalikes(column, ((row[column], row.place) for row, _ in entries))
     for column in ("group", "split"):
         refuse_partial([(row, getattr(sample, column)) for row, sample in entries], column)
     return _without_repeats(entries, modality)
@@ -61,27 +72,53 @@ def split_in(row: Row) -> str:
     return SPLITS.get(row["split"].casefold(), "")
 
 
-def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]]) -> None:
-    """Refuse names, each given with its place, that differ only in case or spacing."""
-    seen: dict[str, tuple[str, str]] = {}
-    for name, place in spellings:
-        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-        other, other_place = seen.setdefault(plain, (name, place))
-        if other != name:
-            raise InputError(f"{place}: the {what} {name!r} looks like {other!r} ({other_place}). Spell them alike.")
-
-
-def _read_rows(file: Path) -> tuple[list[Row], str]:
+def _read_rows(file: Path, needs_groups: bool) -> tuple[list[Row], str]:
+    text = read_lines(file)
+    if len(text) > 2 * MOST_SAMPLES:
+        raise InputError(f"{file}: it has {len(text):,} lines, and a dataset has at most {MOST_SAMPLES:,} samples.")
     try:
-        table = read_table(file, ["path"], ["label", "id", "group", "split", "start", "end", *LIMBS])
+        table = parse_table(file, text, ["path"], OPTIONAL)
     except NoHeaderError:
-        text = read_lines(file)
         lines = [(number, line.strip()) for number, line in enumerate(text, 1)]
         parsed = [(n, LIST_LINE.fullmatch(line)) for n, line in lines if line and not line.startswith("#")]
         if not any(match for _, match in parsed):
             raise no_header(file, text, ["path", "label"]) from None
         return [_list_row(file, number, match) for number, match in parsed], " "
-    return labelled(file, table), table.separator
+    return labelled(file, _with_known_names(table, needs_groups)), table.separator
+
+
+def _with_known_names(table: Table, needs_groups: bool) -> Table:
+    further = table.further_columns(["path", *OPTIONAL])
+    refuse_second_labels(table, further)
+    meanings = time_columns(table, further)
+    if needs_groups and "group" not in table.columns:
+        meanings |= _group_column(table, group_columns(further), has_segments=bool(meanings))
+    renamed = {column: name for name, column in meanings.items() if column != name}
+    for column, name in renamed.items():
+        log.info("%s: the column %s is read as %s.", table.header.file, column, name)
+    rows = [replace(row, cells={**row.cells, **{name: row[c] for name, c in meanings.items()}}) for row in table.rows]
+    if "duration" in table.columns and "duration" not in meanings:
+        rows = [replace(row, cells=row.cells | {"duration": ""}) for row in rows]
+    table = replace(table, columns=[renamed.get(column, column) for column in table.columns], rows=rows)
+    # Times have had their own check, which knows `end_result` from an end.
+    report_unused(table, ["path", *(name for name in OPTIONAL if name not in ("start", "end")), *meanings])
+    return table
+
+
+def _group_column(table: Table, columns: list[str], has_segments: bool) -> dict[str, str]:
+    def count(*names: str) -> int:
+        return len({tuple(row[name] for name in names) for row in table.rows})
+
+    if has_segments:
+        # A recording's segments are a group already, which only a column that keeps them together can widen.
+        columns = [column for column in columns if count("path", column) == count("path") and count(column) > 1]
+    # One that gives each file a value of its own, or all the same one, joins nothing that another would not.
+    joining = [column for column in columns if 1 < count(column) < count("path")]
+    if len(joining) > 1:
+        raise table.header.error(
+            f"the columns {' and '.join(joining)} could each be the group. Name one of them group."
+        )
+    return {"group": (joining or columns)[0]} if columns else {}
 
 
 def _list_row(file: Path, line: int, match: re.Match[str] | None) -> Row:
@@ -96,16 +133,21 @@ def _split_folders(root: Path, split: str) -> list[Path]:
     return [path for path in sorted(root.iterdir()) if split and split_named_in(path.name) == split]
 
 
-def _sample(row: Row, bases: Sequence[Path], modality: str, split: str, separator: str) -> Sample:
+def _sample(row: Row, bases: Sequence[Path], finder: PathFinder, modality: str, split: str, separator: str) -> Sample:
     typed = PurePosixPath(row["path"].replace("\\", "/"))
-    candidates = [(base, Path(os.path.normpath(base / typed))) for base in bases]
+    candidates = {base: Path(os.path.normpath(base / typed)) for base in bases}
     root = next((base for base in bases if not split or split_named_in(base.name) != split), bases[0])
-    base, path = next((found for found in candidates if found[1].exists()), (root, root / typed))
-    name = next((path.relative_to(top) for top in (root, base) if path.is_relative_to(top)), typed).as_posix()
+    found = (
+        (base, path) for find in (finder.exact, finder.alike) for base in bases if (path := find(candidates[base]))
+    )
+    base, path = next(found, (root, root / typed))
+    name = as_text(next((path.relative_to(top) for top in (root, base) if path.is_relative_to(top)), typed).as_posix())
 
-    start, end = (_seconds(row, column, separator) for column in ("start", "end"))
+    start, end, duration = (_seconds(row, column, separator) for column in ("start", "end", "duration"))
+    if duration is not None:
+        end = round((start or 0) + duration, 6)
     if end is not None and end <= (start or 0):
-        raise row.error(f"the end ({row['end']}) is not after the start ({row['start'] or 0}).")
+        raise row.error(f"the end ({row['end'] or end}) is not after the start ({row['start'] or 0}).")
     if start or end:
         name += f"@{start or 0:.10g}-{f'{end:.10g}' if end else 'end'}"
     return Sample(
@@ -125,10 +167,9 @@ def _seconds(row: Row, column: str, separator: str) -> float | None:
     grouping = r"\." if separator == ";" and "," in row["start"] + row["end"] else ","
     if re.fullmatch(rf"[1-9]\d{{0,2}}{grouping}\d{{3}}", text) and (grouping, separator) != (",", ";"):
         raise row.error(f"the {column} {text!r} may be thousands or a fraction. Write it like 1234 or 1.2340.")
-    if not re.fullmatch(r"(\d+:)?(\d+:)?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?0?\d)?", text):
+    if not TIME.fullmatch(text):
         raise row.error(f"the {column} {text!r} is not a time. Write seconds (75.5) or a clock time (1:15.5).")
-    parts = text.replace(",", ".").split(":")
-    return round(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))), 6)
+    return seconds(text)
 
 
 def _without_repeats(entries: list[tuple[Row, Sample]], modality: str) -> list[Sample]:

@@ -1,5 +1,6 @@
 """What each modality provides to open its files."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -44,6 +45,10 @@ class Reader(Keyed, ABC):
 
         A fault of the whole file is raised.
         """
+
+    def extent(self, source: Source) -> tuple[str, float, float]:
+        """Which of its file's recordings a source is cut from, and its start and end there. The end is not included."""
+        return source.part, source.start or 0, source.end or math.inf
 
     def mismatch(self, other: Any) -> str:
         """What keeps a model that was trained with this reader from taking the other's recordings."""

@@ -1,10 +1,10 @@
 """One view's arrays on disk: an append-only file of rows, and a file of their keys."""
 
 import os
-import shutil
+import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,12 @@ from filelock import FileLock
 
 KEY_BYTES = 32
 COMMIT_SECONDS = 2
+# Each kind of entry in the cache, and the files that actionbench writes below it.
+ENTRIES = {
+    r"views/\w+-[0-9a-f]{16}": r"(rows|keys)\.bin",
+    r"court/v\d+-seed\d+": r"\w+/player\d+_take\d+\.(mp4|npy|csv)",
+    r"file_memos": r"(sightings/|copies-)?[0-9a-f]{32}\.json",
+}
 
 
 class Store:
@@ -77,13 +83,22 @@ class Store:
             commit()
 
 
-def cache_entries(cache_dir: Path) -> list[Path]:
-    """Only what actionbench made, in case cache_dir is a folder with other things in it."""
-    patterns = ("views/*-" + "[0-9a-f]" * 16 + "/", "court/v*-seed*/", "file_memos/")
-    return [entry for pattern in patterns for entry in sorted(cache_dir.glob(pattern))]
+def cache_entries(cache_dir: Path) -> dict[Path, list[Path]]:
+    """Each entry's files. Only what actionbench wrote, since cache_dir may be a folder with other things in it."""
+    entries = {}
+    for entry in [*sorted(cache_dir.glob("views/*/")), *sorted(cache_dir.glob("court/*/")), cache_dir / "file_memos"]:
+        for place, names in ENTRIES.items():
+            if re.fullmatch(place, entry.relative_to(cache_dir).as_posix()):
+                found = entry.rglob("*")
+                entries[entry] = [f for f in found if re.fullmatch(names, f.relative_to(entry).as_posix())]
+    return {entry: files for entry, files in entries.items() if files}
 
 
 def clear_cache(cache_dir: Path) -> None:
-    for entry in cache_entries(cache_dir):
+    for entry, files in cache_entries(cache_dir).items():
         with Store.lock(entry):
-            shutil.rmtree(entry)
+            for file in files:
+                file.unlink(missing_ok=True)
+            for folder in sorted({entry, *(file.parent for file in files)}, reverse=True):
+                with suppress(OSError):  # It holds something else too.
+                    folder.rmdir()

@@ -4,6 +4,8 @@ import csv
 import io
 import logging
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -17,6 +19,7 @@ log = logging.getLogger(__name__)
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
+MOST_TEXT_BYTES = 2**30
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +31,12 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.line}"
+
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.file}, line {self.line}: {cause}")
+        return InputError(f"{self.place}: {cause}")
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,10 @@ class Table:
     columns: list[str]
     separator: str
     rows: list[Row]
+    header: Row
+
+    def further_columns(self, known: Sequence[str]) -> list[str]:
+        return [name for name in self.columns if name and name not in known]
 
 
 class NoHeaderError(InputError):
@@ -44,8 +55,11 @@ class NoHeaderError(InputError):
 
 
 def read_lines(path: Path) -> list[str]:
+    """A text file's lines, with accents composed."""
     with readable(path):
-        return list(io.StringIO(decoded(path, path.read_bytes())[0], newline=None))
+        if path.stat().st_size > MOST_TEXT_BYTES:
+            raise InputError(f"{path}: a table or list has at most {MOST_TEXT_BYTES >> 30} GB.")
+        return list(io.StringIO(unicodedata.normalize("NFC", decoded(path, path.read_bytes())[0]), newline=None))
 
 
 def decoded(path: Path, content: bytes) -> tuple[str, str | None]:
@@ -58,19 +72,25 @@ def decoded(path: Path, content: bytes) -> tuple[str, str | None]:
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] | None = None) -> Table:
     """Read every cell as text. Columns outside `optional`, if that is given, are reported as unused."""
-    lines = read_lines(path)
+    table = parse_table(path, read_lines(path), required, optional)
+    if optional is not None:
+        report_unused(table, [*required, *optional])
+    return table
+
+
+def parse_table(path: Path, lines: list[str], required: Sequence[str], optional: Sequence[str] | None) -> Table:
     known = [*required, *(optional or [])]
     start, separator, columns = find_header(path, lines, required, known)
     header = Row(path, start + 1, {})
-    if twice := [name for name in columns if columns.count(name) > 1 and name and (name in known or not optional)]:
+    counts = Counter(columns)
+    if twice := [name for name in counts if counts[name] > 1 and name and (name in known or not optional)]:
         raise header.error(f"the column {twice[0]} occurs twice.")
-    if optional is not None:
-        _report_unused(header, columns, known)
+    width = max(i for i, name in enumerate(columns) if name) + 1
 
     rows = []
     for line, cells in _split(path, lines, start + 1, separator):
         row = Row(path, line, dict(zip(columns, cells, strict=False)))
-        if any(cells[max(i for i, name in enumerate(columns) if name) + 1 :]):
+        if any(cells[width:]):
             raise row.error(f"more cells than the header has. Put quotes around text that holds {separator!r}.")
         if not any(cells) or all(_plain(row[name]) == name for name in required):
             continue
@@ -79,7 +99,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] | No
         rows.append(row)
     if not rows:
         raise header.error("no rows follow the header.")
-    return Table(columns, separator, rows)
+    return Table(columns, separator, rows, header)
 
 
 def _plain(name: str) -> str:
@@ -123,13 +143,16 @@ def no_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> NoHe
     return NoHeaderError(f"{path}: no header line names the columns {', '.join(required)}. {found}")
 
 
-def _report_unused(header: Row, columns: list[str], known: list[str]) -> None:
-    absent = [name for name in known if name not in columns]
-    unused = [name for name in columns if name and name not in known]
+def report_unused(table: Table, known: Sequence[str]) -> None:
+    """Name the columns that play no part, and refuse one that nearly has the name of a missing one."""
+    absent = [name for name in known if name not in table.columns]
+    unused = table.further_columns(known)
     for name in unused:
-        # Ignoring "groups" or "start (s)" would silently change the result.
+        # Ignoring "groups" or "fold (0-4)" would silently change the result.
         first_word = re.split(r"[\W_]", _plain(name))[0]
         if meant := get_close_matches(first_word, absent, n=1, cutoff=0.8):
-            raise header.error(f"the column {name!r} looks like {meant[0]}. Name it that, or something unlike it.")
+            raise table.header.error(
+                f"the column {name!r} looks like {meant[0]}. Name it that, or something unlike it."
+            )
     if unused:
-        log.warning("%s: ignoring the columns %s. Known columns: %s.", header.file, unused, ", ".join(known))
+        log.info("%s: these columns play no part: %s.", table.header.file, ", ".join(unused))

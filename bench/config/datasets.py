@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from actionbench.bench.config.copies import copies_of
+from actionbench.bench.config.groups import Grouping, named_groups, overlapping
 from actionbench.bench.config.readers import readers_of
 from actionbench.bench.config.settings import DatasetSettings, Settings
 from actionbench.bench.console import progress
+from actionbench.bench.results.records import slug
 from actionbench.datamodules.cache import Rows, ViewCache
-from actionbench.datamodules.catalog import Catalog, Sample
+from actionbench.datamodules.catalog import MOST_CLASSES, MOST_SAMPLES, Catalog, Sample
 from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
 from actionbench.datamodules.files import write_text
+from actionbench.datamodules.names import as_text, refuse_unclear_labels
 from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.view import View
 
@@ -25,8 +28,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MOST_SAMPLES = 2_000_000
-MOST_CLASSES = 5_000
 BROKEN_SHOWN = 100
 
 
@@ -36,20 +37,13 @@ class Dataset:
     catalog: Catalog
     readers: Mapping[str, Reader]
     cache: ViewCache
-    has_groups: bool  # When false, some or all samples are their own group, together with their copies.
+    grouping: Grouping
     broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
-    lone_group: str = ""  # The group that all samples came from, if there was just one.
 
     @cached_property
     def offers(self) -> set[str]:
         """Its modalities, and `limb` if it labels upper and lower limbs."""
         return {*self.catalog.modalities, *["limb"] * all(sample.limbs for sample in self.catalog.samples)}
-
-    @property
-    def grouping(self) -> str:
-        if self.has_groups:
-            return f"{len(set(self.catalog.groups)):,} groups"
-        return f"{'one group' if self.lone_group else 'no known groups'}, so split by sample"
 
     def rows(self, view: View) -> Rows:
         return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
@@ -98,9 +92,9 @@ def list_dataset(settings: Settings) -> Dataset:
         raise InputError(f"{error}\n\n{dataset.about.strip()}\nThen pass that folder as dataset.root.") from error
     samples = _of_classes([_as_text(sample) for sample in samples], dataset)
 
-    groups = {sample.group for sample in samples}
-    has_groups = len(groups) > 1 and "" not in groups
-    catalog = Catalog(s if len(groups) > 1 and s.group else replace(s, group=s.id) for s in samples)
+    refuse_unclear_labels((sample.label, f"The sample {sample.id}") for sample in samples)
+    samples, grouping = named_groups(samples)
+    catalog = Catalog(samples)
     if len(catalog) > MOST_SAMPLES or len(catalog.classes) > MOST_CLASSES:
         raise InputError(
             f"{dataset.name} has {len(catalog):,} samples in {len(catalog.classes):,} classes. "
@@ -109,11 +103,11 @@ def list_dataset(settings: Settings) -> Dataset:
     cache = ViewCache(settings.cache_dir, settings.cache_views)
     if unread := sorted(catalog.modalities - readers.keys()):
         raise InputError(f"{dataset.name} has {unread[0]} data. Skeletons need a layout, and imu needs sensors.")
-    return Dataset(dataset, catalog, readers, cache, has_groups, {}, groups.pop() if len(groups) == 1 else "")
+    return Dataset(dataset, catalog, readers, cache, grouping, {})
 
 
 def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
-    """Cache the views, set broken samples aside, and put duplicates in one group."""
+    """Cache the views, set broken samples aside, and put duplicates and overlapping segments in one group."""
     catalog = dataset.catalog.hashed(dataset.cache.folder)
     broken: dict[str, str] = {}
     for modality in sorted(catalog.modalities):
@@ -123,8 +117,10 @@ def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
             causes = dataset.cache.fill(dataset.readers[modality], wanted, sources, advance)
         broken |= {name: causes[s] for name, s in zip(catalog.ids, sources, strict=True) if s in causes}
     catalog = Catalog(sample for sample in catalog.listed if sample.id not in broken)
-    if dataset.settings.merge_duplicates and len(catalog):
-        catalog = catalog.joined(copies_of(catalog, dataset.readers, dataset.cache))
+    if len(catalog):
+        merges = dataset.settings.merge_duplicates
+        copies = copies_of(catalog, dataset.readers, dataset.cache) if merges else []
+        catalog = catalog.joined([*copies, *overlapping(catalog, dataset.readers, by_content=merges)])
     return replace(dataset, catalog=catalog, broken=broken)
 
 
@@ -145,7 +141,7 @@ def refuse_broken_samples(dataset: Dataset, results_dir: Path) -> None:
     if causes:
         shown = bullets(causes, BROKEN_SHOWN)
         if len(causes) > BROKEN_SHOWN:
-            write_text(listing := results_dir / "broken.txt", "\n".join(causes) + "\n")
+            write_text(listing := results_dir / "check" / slug(name) / "broken.txt", "\n".join(causes) + "\n")
             shown += f", all listed in {listing}"
         found = f"{len(dataset.broken)} of the samples in {name} cannot be read:{shown}"
         if not dataset.settings.skip_broken:
@@ -160,15 +156,18 @@ def _as_text(sample: Sample) -> Sample:
     sources = {
         modality: replace(source, path=Path(source.path).absolute()) for modality, source in sample.sources.items()
     }
-    group = "" if sample.group is None else str(sample.group)
-    return replace(sample, id=str(sample.id), label=str(sample.label), group=group, sources=sources)
+    label = sample.label[0] if isinstance(sample.label, list | tuple) and len(sample.label) == 1 else sample.label
+    # Not `is None` alone: pandas gives NaN for an empty cell.
+    label, group = ("" if name is None or name != name else as_text(name) for name in (label, sample.group))
+    return replace(sample, id=as_text(sample.id), label=label, group=group, sources=sources)
 
 
 def _of_classes(samples: list[Sample], dataset: DatasetSettings) -> list[Sample]:
     labels = {sample.label for sample in samples}
     if not samples:
         raise InputError(f"{dataset.name} has no samples.")
-    if unknown := [label for label in dataset.classes or [] if label not in labels]:
+    wanted = [as_text(label) for label in dataset.classes or []]
+    if unknown := [label for label in wanted if label not in labels]:
         raise InputError(f"{dataset.name} has no class {unknown[0]}. {suggest(unknown[0], labels)}")
-    kept = set(dataset.classes or labels)
+    kept = set(wanted or labels)
     return [sample for sample in samples if sample.label in kept]

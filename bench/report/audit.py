@@ -1,5 +1,6 @@
 """`actionbench check`: what is in a dataset, and what is wrong with it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,8 +34,9 @@ def audit(settings: Settings) -> Audit:
     listed = list_dataset(settings)
     dataset = read_dataset(listed, [])
     found = Audit(settings.results_dir / "check" / slug(dataset.settings.name))
-    for stale in [file for start in PICTURES for file in found.folder.glob(f"{start}*.png")]:
-        stale.unlink()
+    for file in found.folder.glob("*.png"):
+        if re.fullmatch(rf"({'|'.join(PICTURES)})(_([2-9]|{MOST_SHEETS}))?\.png", file.name):
+            file.unlink()
     if len(dataset.catalog):
         found.grids += [_overview(dataset), _classes(dataset)]
         _add_duplicates(found, dataset, listed)
@@ -64,7 +66,7 @@ def _overview(dataset: Dataset) -> Grid:
     rows = [
         ["Samples", f"{len(catalog):,} readable, {len(dataset.broken):,} broken"],
         ["Classes", str(len(catalog.classes))],
-        ["Grouping", dataset.grouping],
+        ["Grouping", dataset.grouping.describe(catalog)],
         ["Samples per group", _range(np.array(list(Counter(catalog.groups).values())), "g")],
         *(
             [f"Seconds of {name}", _range(dataset.summary(name)["seconds"], ".2f")]

@@ -80,14 +80,16 @@ def _read(dataset: Dataset, views: list[View], settings: Settings) -> Dataset:
     refuse_unusable(dataset, settings.results_dir)
     catalog, groups = dataset.catalog, len(set(dataset.catalog.groups))
     sizes = f"{len(catalog)} samples, {len(catalog.classes)} classes"
-    log.info("%s: %s, %s.", dataset.settings.name, sizes, dataset.grouping)
+    log.info("%s: %s, %s.", dataset.settings.name, sizes, dataset.grouping.describe(catalog))
     for remark in dict.fromkeys(filter(None, (view.remark for view in views))):
         log.info("%s", remark)
     for repair in dataset.repairs():
         log.info("Repaired: %s.", repair)
     if not dataset.broken and groups < listed_groups:
         log.info(
-            "Duplicates are kept together, which leaves %d of %d groups. See: actionbench check", groups, listed_groups
+            "Duplicates and overlaps are kept together, which leaves %d of %d groups. See: actionbench check",
+            groups,
+            listed_groups,
         )
     if settings.protocol.name == "kfold" and any(sample.split for sample in catalog.samples):
         log.info("k-fold pools this dataset's own train and test sides. To keep them, pass protocol=official.")

@@ -11,14 +11,13 @@ from actionbench.bench.splits.folds import MOST_FOLDS, ROLES, TEST, TRAIN, Folds
 from actionbench.bench.splits.protocols import add_validation
 from actionbench.datamodules.catalog import Catalog
 from actionbench.datamodules.errors import InputError, bullets
-from actionbench.datamodules.files import write_text
 from actionbench.datamodules.manifest import SPLITS
 from actionbench.datamodules.tables import Row, read_table
 
 
-def save_folds(path: Path, folds: Folds, catalog: Catalog) -> None:
+def folds_csv(folds: Folds, catalog: Catalog) -> str:
     roles = {f"fold_{fold}": np.array(ROLES)[row] for fold, row in enumerate(folds.table)}
-    write_text(path, pd.DataFrame({"sample_id": catalog.ids, **roles}).to_csv(index=False, lineterminator="\n"))
+    return pd.DataFrame({"sample_id": catalog.ids, **roles}).to_csv(index=False, lineterminator="\n")
 
 
 def read_folds(path: Path, catalog: Catalog, seed: int) -> Folds:

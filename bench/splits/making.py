@@ -3,9 +3,10 @@
 from actionbench.bench.config.datasets import Dataset
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.results.records import Data, Split, slug
-from actionbench.bench.splits.files import read_folds, save_folds
+from actionbench.bench.splits.files import folds_csv, read_folds
 from actionbench.bench.splits.folds import Folds
 from actionbench.datamodules.digests import digest
+from actionbench.datamodules.files import write_text
 
 
 def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, Split]:
@@ -14,7 +15,7 @@ def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, Split]:
         folds = read_folds(protocol.folds_file, catalog, protocol.seed)
     else:
         if getattr(protocol, "repeats", None) == "auto":
-            repeats = dataset.settings.lone_repeats if dataset.lone_group else 1
+            repeats = dataset.settings.lone_repeats if dataset.grouping.lone_group else 1
             protocol = protocol.model_copy(update={"repeats": repeats})
         folds = protocol.call("protocol", catalog=catalog, seed=protocol.seed)
     split = Split(
@@ -26,7 +27,7 @@ def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, Split]:
     )
     name = f"{slug(dataset.settings.name, split.protocol)}-{digest(catalog.ids, folds.digest)[:12]}.csv"
     if not (file := settings.results_dir / "folds" / name).exists():
-        save_folds(file, folds, catalog)
+        write_text(file, folds_csv(folds, catalog))
     return folds, split
 
 
@@ -39,11 +40,11 @@ def describe_data(dataset: Dataset, modalities: frozenset[str]) -> Data:
         samples=len(catalog),
         groups=len(set(catalog.groups)),
         classes=catalog.classes,
-        has_groups=dataset.has_groups,
+        has_groups=dataset.grouping.has_groups,
         excluded=len(dataset.broken),
         simulated=dataset.settings.simulated,
         credit=dataset.settings.credit,
-        note=dataset.settings.note,
-        lone_group=dataset.lone_group,
+        note=" ".join(filter(None, [dataset.settings.note, dataset.grouping.caveat])),
+        lone_group=dataset.grouping.lone_group,
         leak=dataset.settings.leak,
     )

@@ -92,7 +92,7 @@ def add_validation(rows: list[np.ndarray], groups: Sequence[str], labels: Sequen
 def _refuse_too_few(groups: int, needed: int) -> None:
     if groups < needed:
         raise InputError(
-            f"These folds need {needed} groups, and the data has {groups} (duplicates count as one). "
+            f"These folds need {needed} groups, and the data has {groups} (duplicates and overlaps count as one). "
             "Lower protocol.folds, or use protocol=leave_one_group_out."
         )
 

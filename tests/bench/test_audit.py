@@ -8,7 +8,7 @@ from torch.overrides import TorchFunctionMode
 
 from actionbench.datamodules.neighbours import nearest_pairs
 from actionbench.datamodules.video import read_frames
-from actionbench.datamodules.video.datasets.hmdb import source_video
+from actionbench.datamodules.video.datasets.hmdb import source_and_class
 from tests.videos import ACTIONS, acted, write_video
 
 KINDS = ("reencoded", "mirrored", "recropped", "all")
@@ -81,7 +81,7 @@ def test_copies_planted_in_real_clips_are_found(project, real_data, record_prope
     record_property("found", len(found & set(map(frozenset, planted.items()))))
     assert len(found & set(map(frozenset, planted.items()))) >= 95
     origin = {copy: name for name, copy in planted.items()}
-    sources = [{source_video(originals / origin.get(name, name)) for name in pair} for pair in found]
+    sources = [{source_and_class(originals / origin.get(name, name))[0] for name in pair} for pair in found]
     assert all(len(pair) == 1 for pair in sources)
 
 

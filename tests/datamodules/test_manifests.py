@@ -1,5 +1,7 @@
 import csv
 import io
+import os
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -44,6 +46,24 @@ def test_cells_stay_text(tmp_path):
         CLEAN.replace("día", "./día"),
         CLEAN.replace("path,label,group", "Path,LABEL,Group"),
         CLEAN.replace("75.5,77", "1:15.5,0:01:17"),
+        *(
+            CLEAN.replace("start,end", names)
+            for names in (
+                *("time_start,time_end", "onset,offset", "Start (s),Stop (s)", "startTime,endTime", "from,to"),
+                *(
+                    "begin_sec,end_sec",
+                    "In,Out",
+                    "starttime,endtime",
+                    "start in seconds,end in seconds",
+                    "start,finish",
+                ),
+            )
+        ),
+        CLEAN.replace("end", "duration").replace(",2\n", ",1.5\n").replace(",77", ",1.5"),
+        CLEAN.replace("\n", ",8\n").replace("end,8", "end,duration"),
+        CLEAN.replace("\n", ",8\n").replace("end,8", "end,start_frame"),
+        CLEAN.replace("group", "Subject ID"),
+        unicodedata.normalize("NFD", CLEAN),
         "Season 2026, all games\n\n" + CLEAN,
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
@@ -58,6 +78,22 @@ def test_a_manifest_as_people_save_it_equals_the_clean_one(tmp_path, saved):
     ("text", "message"),
     [
         ("path,label\na.mp4,shot\nb.mp4,Shot", r"line 3: the label 'Shot' looks like 'shot'.*line 2"),
+        *(
+            (f"path,label\na.mp4,{one}\nb.mp4,{other}", "line 3: the label .* looks like")
+            for one, other in [("run", "run."), ("jump shot", "Jump_Shot"), ("1", "1.0"), ("run", "run\u200b")]
+        ),
+        *(
+            (f'path,label\na.mp4,clap\nb.mp4,"{label}"\nc.mp4,"{label}"', "line 3: .* is several labels")
+            for label in ("clap;talk", "clap | talk", "['clap', 'talk']", "[0, 2]", "[0 2]", "(1,2)")
+        ),
+        ("path,label,label2\na.mp4,x,\nb.mp4,x,y", "line 3: label2 holds a second label"),
+        ("path,label,start_frame,end_frame\na.mp4,x,10,20", "line 1: the column 'start_frame' looks like start"),
+        ("path,label,onset_ms\na.mp4,x,1000", "line 1: the column 'onset_ms' looks like start"),
+        ("path,label,start,length_frames\na.mp4,x,1,20", "line 1: the column 'length_frames' looks like a length"),
+        ("path,label,timestamp\na.mp4,x,1:20", "line 1: the column 'timestamp' looks like a moment"),
+        ("path,label,offset\na.mp4,x,3.5", "line 1: the column 'offset' could be a start or an end"),
+        ("path,label,von,bis\na.mp4,x,1.5,3", "line 1: the column 'von' and 'bis' look like start and end"),
+        ("path,label,player,game\na.mp4,x,1,1\nb.mp4,x,1,2\nc.mp4,x,2,2", "line 1: the columns player and game"),
         ("path,label,group\na.mp4,x,Ann\nb.mp4,y,ann", "line 3: the group 'ann' looks like"),
         ("path,label\na.mp4,shot\n./a.mp4,pass", "line 3: .* also on line 2 .* another label"),
         ("path,label,id\na.mp4,x,1\nb.mp4,y,1", "line 3: the id '1' is also on line 2"),
@@ -79,6 +115,38 @@ def test_a_manifest_as_people_save_it_equals_the_clean_one(tmp_path, saved):
 def test_an_ambiguous_manifest_names_file_line_and_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=f"labels.csv.*{message}"):
         read(tmp_path, text)
+
+
+def test_names_that_only_seem_alike_or_several_stay_classes(tmp_path):
+    labels = [
+        "pick, roll",
+        "give & go",
+        "1_11",
+        "11_1",
+        "-1",
+        "1",
+        "A+",
+        "A-",
+        "[something] hits [something]",
+        "a (b, c)",
+    ]
+    text = "path,label\n" + "".join(f'{number}.mp4,"{label}"\n' for number, label in enumerate(labels))
+    assert [row[1] for row in read(tmp_path, text)] == labels
+
+
+def test_columns_that_cannot_be_a_time_or_a_group_change_nothing(tmp_path):
+    further = "camera,width,height,fps,num_frames,duration,in_focus,start_date,end_result,recorded"
+    text = f"path,label,{further}\na.mp4,x,left,720,1280,29.97,90,3.0,1,2026-01-02,made,2026-01-02 10:00"
+    assert read(tmp_path, text) == read(tmp_path, "path,label\na.mp4,x")
+
+
+@pytest.mark.parametrize("stored", [unicodedata.normalize("NFD", "Défense/Été.mp4"), "défense/ÉTÉ.MP4", None])
+def test_a_path_finds_its_file_however_the_disk_spells_it(tmp_path, stored):
+    file = tmp_path / (stored or os.fsdecode("Défense/Été.mp4".encode("latin-1")))
+    file.parent.mkdir()
+    file.touch()
+    [(name, *_, source)] = read(tmp_path, "path,label\nDéfense/Été.mp4,x")
+    assert source.path == file and name.casefold() == "défense/été.mp4"
 
 
 def test_a_repeated_row_counts_once_and_says_so(tmp_path, caplog):
@@ -112,7 +180,7 @@ def test_mmaction2_lists_give_splits_and_find_their_folders(tmp_path):
 
 
 @given(
-    labels=st.lists(st.text("abé投,;|\"' =0", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=5),
+    labels=st.lists(st.text("abé投,&\"' =0", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=5),
     separator=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),

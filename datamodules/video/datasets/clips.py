@@ -8,7 +8,7 @@ from actionbench.datamodules.video.datasets import folders, hmdb, ucf
 
 
 def list_samples(root: Path, manifest: Path | None = None, group_pattern: str | None = None) -> list[Sample]:
-    samples = listing.own_samples(root, manifest, "video", folders.find_videos)
+    samples = listing.own_samples(root, manifest, "video", folders.find_videos, needs_groups=not group_pattern)
     return listing.grouped(samples, group_in_name, group_pattern)
 
 
@@ -16,5 +16,6 @@ def group_in_name(path: Path) -> str:
     """Files taken from HMDB, UCF or NTU carry their groups in their names."""
     if take := ntu.Take.parse(path.name):
         return take.group
-    found = ucf.class_and_group(path)
-    return found[1] if found else hmdb.source_video(path)
+    # Whatever folder it is in now.
+    found = ucf.class_and_group(Path(path.name))
+    return found[1] if found else hmdb.source_and_class(path)[0]

@@ -14,7 +14,7 @@ def class_and_group(path: Path) -> tuple[str, str] | None:
         # One class is spelled HandstandPushups as a folder, and HandStandPushups in its files.
         label = path.parent.name if path.parent.name.casefold() == match[1].casefold() else match[1]
     elif match := re.fullmatch(r"v_(.+)_(\d+)_\d+(_xvid)?", path.stem):
-        label = (path.parent.parent if path.parent.name.startswith("v_") else path.parent).name
+        label = (path.parent.parent if path.parent.name.startswith("v_") else path.parent).name or match[1]
     else:
         return None
     return label, f"{label}_g{int(match[2]):02}"
