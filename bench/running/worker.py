@@ -1,23 +1,25 @@
 """Run jobs on this machine. A failure is written down, and the rest go on."""
 
 import gc
+import os
 import time
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib import import_module
+from functools import partial
 
 import torch
 
 from actionbench.baselines.recognizer import Epoch
-from actionbench.bench.console import hide_progress, log, progress
+from actionbench.bench.console import hide_progress, log, progress, take_over_output
 from actionbench.bench.results.folder import Result
 from actionbench.bench.results.records import Failure, Fold
 from actionbench.bench.running.conditions import score_conditions
-from actionbench.bench.running.forks import side_by_side, threads_per_fit
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.machine import set_up_process
+from actionbench.bench.running.sharing import threads_per_fit
+from actionbench.bench.running.supervisor import Died, Supervisor
 from actionbench.bench.running.tracking import make_tracker
 from actionbench.datamodules.errors import InputError
 
@@ -29,47 +31,71 @@ class _Fit:
     title: str
     threads: int
 
+    @property
+    def is_trained(self) -> bool:
+        return self.job.results.has(self.job.entry, self.fold)
+
 
 def work(jobs: Sequence[Job], cores: int) -> list[Failure]:
+    """Each fit runs in a worker process, so one that is killed is a failure like any other."""
+    if os.name != "posix":
+        return work_here(jobs, cores)
+    fits = _fits(jobs, cores)
+    failures: dict[int, Failure | None] = {}
+    for threads in sorted({fit.threads for fit in fits} - {cores}):
+        alike = [fit for fit in fits if fit.threads == threads and not fit.is_trained]
+        if len(alike) > 1:
+            tasks = [partial(_train_beside_others, fit, cores) for fit in alike]
+            slots = min(len(alike), cores // threads)
+            # What would leave cores idle in a last round joins the first.
+            outcomes = Supervisor.shared().run(tasks, slots, len(alike) % slots if threads == 1 else 0)
+            failures |= {id(fit): one for fit, one in zip(alike, outcomes, strict=True) if isinstance(one, Failure)}
+    # What is left: large fits, test conditions, and a fit that was killed while it shared the memory with others.
+    if left := [fit for fit in fits if id(fit) not in failures and not fit.job.is_done(fit.fold)]:
+        outcomes = Supervisor.shared().run([partial(_attempt, fit, cores) for fit in left], slots=1)
+        for fit, outcome in zip(left, outcomes, strict=True):
+            failures[id(fit)] = _failed(fit, InputError(str(outcome))) if isinstance(outcome, Died) else outcome
+    return [failure for fit in fits if (failure := failures.get(id(fit)))]
+
+
+def work_here(jobs: Sequence[Job], cores: int) -> list[Failure]:
+    """In this process, for a launcher that has given the jobs one of their own."""
+    return [failure for fit in _fits(jobs, cores) if (failure := _attempt(fit, cores))]
+
+
+def _fits(jobs: Sequence[Job], cores: int) -> list[_Fit]:
     missing = [
         (job, fold, threads) for job in jobs for threads in [threads_per_fit(job, cores)] for fold in job.missing()
     ]
-    fits = [
+    for job, fold, _ in missing:
+        job.results.forget_failure(job.entry, fold)
+    return [
         _Fit(job, fold, f"[{n}/{len(missing)}] {job.entry.title}, fold {fold}", cores if fold == "final" else threads)
         for n, (job, fold, threads) in enumerate(missing, 1)
     ]
-    for fit in fits:
-        fit.job.results.forget_failure(fit.job.entry, fit.fold)
-    for threads in sorted({fit.threads for fit in fits} - {cores}):
-        alike = [fit for fit in fits if fit.threads == threads and not fit.job.results.has(fit.job.entry, fit.fold)]
-        if len(alike) > 1:
-            _train_side_by_side(alike, cores)
-    # What is left: large fits, test conditions, and the fit of any fork that was killed.
-    failures = [fit.job.results.failure(fit.job.entry, fit.fold) or _attempt(fit, cores) for fit in fits]
-    return [failure for failure in failures if failure]
 
 
-def _train_side_by_side(fits: Sequence[_Fit], cores: int) -> None:
-    def train(number: int) -> None:
-        hide_progress()
-        _attempt(replace(fits[number], job=replace(fits[number].job, conditions=[])), cores)
-
-    import_module("actionbench.baselines.trainer")  # Once, and not in each fork.
-    set_up_process(1, 1)  # This ends OpenCV's threads, which a fork would wait for.
-    side_by_side(train, len(fits), fits[0].threads, cores)
+def _train_beside_others(fit: _Fit, cores: int) -> Failure | None:
+    hide_progress()
+    return _attempt(replace(fit, job=replace(fit.job, conditions=[])), cores)
 
 
 def _attempt(fit: _Fit, cores: int) -> Failure | None:
+    take_over_output()
     try:
         _complete(fit, cores)
     except Exception as error:
-        failure = fail(fit.job, fit.fold, error)
-        log.warning("%s failed: %s", fit.title, failure.cause)
-        return failure
+        return _failed(fit, error)
     finally:
         if torch.cuda.is_initialized():
             gc.collect()  # A trainer and its network refer to each other, and would hold on to the GPU's memory.
     return None
+
+
+def _failed(fit: _Fit, error: Exception) -> Failure:
+    failure = fail(fit.job, fit.fold, error)
+    log.warning("%s failed: %s", fit.title, failure.cause)
+    return failure
 
 
 def fail(job: Job, fold: Fold, error: BaseException) -> Failure:

@@ -14,10 +14,10 @@ from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.results.folder import CURVE, PREDICTIONS, RECORD
 from actionbench.bench.results.records import Record
-from actionbench.bench.running.forks import threads_per_fit
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.machine import available_cores, set_up_process
 from actionbench.bench.running.plan import plan
+from actionbench.bench.running.sharing import threads_per_fit
 from benchmarks.speed.peers import Clip, Clips
 from benchmarks.speed.stepping import Stepper
 

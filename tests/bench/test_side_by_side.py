@@ -1,7 +1,8 @@
-"""Small fits share the cores out between forks."""
+"""Fits run in worker processes, and small ones share the cores out."""
 
 import os
 import signal
+import sys
 import time
 from functools import partial
 
@@ -18,15 +19,16 @@ from actionbench.datamodules import module
 from tests.bench.test_resume import FLAKY, wait_for
 
 FRAGILE = """
-import multiprocessing, os, time
+import os, time
 from sklearn.dummy import DummyClassifier
 
 class Flaky(DummyClassifier):
     def fit(self, features, labels):
-        print("fitting in", os.getpid(), "under", os.getppid(), flush=True)
+        os.write(1, b"fitting in %d\\n" % os.getpid())
         {fault}
         return super().fit(features, labels)
 """
+BUSY_THREAD = "threading.Thread(target=time.sleep, args=[99], daemon=True).start()"
 
 
 def with_cores(count):
@@ -58,10 +60,31 @@ def test_a_failure_in_a_fork_is_listed_and_not_tried_again(project):
     assert "3 of the fits failed" in output and "fold 2: ValueError: no luck" in output
 
 
-def test_the_fit_of_a_killed_fork_is_done_afterwards(project):
-    model = fragile(project, "multiprocessing.current_process().name.count(':') and os.kill(os.getpid(), 9)")
+def test_a_fit_that_is_killed_beside_others_is_tried_again_alone(project):
+    model = fragile(
+        project, "os.path.exists('enough') or (time.sleep(1), open('enough', 'w'), os.kill(os.getpid(), 9))"
+    )
     output = project.run(model, prepare=partial(with_cores, 2))
-    assert output.count("fitting in") == 6 and project.row("flaky")["status"] == "complete"
+    assert output.count("fitting in") > 3 and project.row("flaky")["status"] == "complete"
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("os.kill(os.getpid(), 9)", "memory ran out"), ("os.kill(os.getpid(), 11)", "Segmentation"), ("os._exit(3)", "3")],
+)
+def test_a_fit_that_is_killed_is_listed_and_the_rest_finish(project, fault, cause):
+    output = project.run(f"{fragile(project, fault)},frame_difference", "threads=1", status=1)
+    assert "3 of the fits failed" in output and cause in project.row("flaky")["status"]
+    assert project.row("frame_difference")["status"] == "complete"
+
+
+def test_workers_come_from_a_process_without_threads(project):
+    """A script with threads of its own and no main guard, as in a notebook."""
+    fault = "os.write(1, b'threads %d\\n' % len(os.listdir(f'/proc/{os.getppid()}/task')))"
+    sweep = project.sweep(fragile(project, fault))
+    script = f"import threading, time, actionbench\nprint('started')\n{BUSY_THREAD}\nactionbench.run(*{sweep!r})"
+    output = project.shell(project.write("script.py", script), program=[sys.executable], OMP_NUM_THREADS="2")
+    assert output.count("threads 1\n") == 3 and output.count("started") == 1
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
