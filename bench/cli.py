@@ -1,7 +1,9 @@
 """The command line. Each command imports what it needs, so that the light ones start at once."""
 
 import argparse
+import io
 import os
+import signal
 import sys
 import threading
 from collections.abc import Sequence
@@ -111,6 +113,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     arguments.overrides = rest
     take_over_output()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be valid text.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return getattr(commands, f"{arguments.command}_command")(arguments) or 0
     except (InputError, OSError) as error:

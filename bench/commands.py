@@ -8,29 +8,34 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from actionbench.bench.console import log
+from actionbench.bench.running.supervisor import supervised
 from actionbench.datamodules.errors import InputError, bullets
 
 if TYPE_CHECKING:
     from actionbench.bench.config.settings import Settings
+    from actionbench.bench.config.sweep import Composer
 
 DEFAULT_TRIALS = 20
+# A further column means that someone has worked on the file.
+PREDICTIONS_HEADER = r"""path,start,end,predicted,confidence(,p_[^,\n]*|,"p_([^"]|"")*")+\n"""
 
 
 def run_command(arguments: Namespace) -> int:
-    import yaml
+    with supervised():
+        import yaml
 
-    from actionbench.bench.config.sweep import Composer
+        from actionbench.bench.config.sweep import Composer
 
-    composer = Composer(arguments.config_dir)
-    if arguments.cfg:
-        print(yaml.safe_dump_all(map(composer.resolve, composer.expand(arguments.overrides)), sort_keys=False))
-        return 0
-    sweep = composer.sweep(arguments.overrides)
+        composer = Composer(arguments.config_dir)
+        if arguments.cfg:
+            print(yaml.safe_dump_all(map(composer.resolve, composer.expand(arguments.overrides)), sort_keys=False))
+            return 0
+        sweep = composer.sweep(arguments.overrides)
 
-    from actionbench.bench.report.leaderboard import show
-    from actionbench.bench.running.study import run_study
+        from actionbench.bench.report.leaderboard import show
+        from actionbench.bench.running.study import run_study
 
-    study = run_study(composer, sweep)
+        study = run_study(composer, sweep)
     show(study.tables, study.results_dir)
     return _report(study.complaint)
 
@@ -103,11 +108,15 @@ def predict_command(arguments: Namespace) -> int:
     from actionbench.bench.report.formats import print_grid, spreadsheet_csv
     from actionbench.bench.report.grids import Grid
     from actionbench.datamodules.files import write_text
+    from actionbench.datamodules.names import valid_text
+    from actionbench.datamodules.outputs import refuse_unless_opening
 
     a = arguments
+    if a.output:
+        refuse_unless_opening({a.output: PREDICTIONS_HEADER})
     labels = predict(a.model, a.files, a.trust, a.window, a.start, a.end)
     if a.output:
-        write_text(a.output, spreadsheet_csv(labels.table))
+        write_text(a.output, spreadsheet_csv(labels.table.assign(path=labels.table["path"].map(valid_text))))
     rows = [
         [row.path, f"{row.start:.2f}", f"{row.end:.2f}", row.predicted, f"{row.confidence:.3f}"]
         for row in labels.table.itertuples()
@@ -135,10 +144,13 @@ def extract_command(arguments: Namespace) -> int:
 
 
 def export_command(arguments: Namespace) -> None:
-    from actionbench.bench.deploy.onnx_export import export_onnx
+    from actionbench.bench.deploy.onnx_export import export_onnx, is_exported
+    from actionbench.datamodules.outputs import is_vacant, refuse_to_replace
 
     folder = arguments.model.parent if arguments.model.is_file() else arguments.model
     output = arguments.output or folder / "model.onnx"
+    if not is_vacant(output) and not (output.is_file() and is_exported(output)):
+        refuse_to_replace([output])
     gap = export_onnx(arguments.model, output, arguments.trust)
     print(f"Wrote {output}. Its probabilities are within {gap:.1e} of PyTorch's.")
 
@@ -156,9 +168,12 @@ def import_command(arguments: Namespace) -> None:
     from actionbench.bench.config.datasets import load_dataset
     from actionbench.bench.report.leaderboard import rebuild, show
     from actionbench.bench.running.exchange import import_predictions
+    from actionbench.datamodules.names import as_text
 
+    if len({one.seed for one in _composer(arguments).sweep(arguments.overrides)}) > 1:
+        raise InputError("Import each seed's file on its own, or give the file a seed column.")
     settings = _settings(arguments)
-    name = arguments.name or arguments.file.stem
+    name = as_text(arguments.name or arguments.file.stem)
     import_predictions(arguments.file, name, arguments.pretraining, load_dataset(settings), settings)
     show(rebuild(settings.results_dir), settings.results_dir)
 
@@ -175,10 +190,14 @@ def cache_command(arguments: Namespace) -> None:
         log.info("Cleared.")
 
 
-def _settings(arguments: Namespace) -> "Settings":
+def _composer(arguments: Namespace) -> "Composer":
     from actionbench.bench.config.sweep import Composer
 
-    return Composer(arguments.config_dir).single(arguments.overrides)
+    return Composer(arguments.config_dir)
+
+
+def _settings(arguments: Namespace) -> "Settings":
+    return _composer(arguments).single(arguments.overrides)
 
 
 def _report(complaint: str) -> int:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from hydra.utils import get_object
 from platformdirs import user_cache_path
@@ -17,6 +17,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     field_validator,
+    model_validator,
     validate_call,
 )
 
@@ -92,12 +93,12 @@ class TrainerSettings(Section):
     balance_classes: bool
     precision: Literal["auto", "bf16", "fp32"]
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
-    devices: PositiveInt
+    devices: Annotated[int, Field(ge=1, le=64)]
     strategy: Literal["auto", "ddp", "ddp_spawn"]  # Several devices always mean DDP in spawned processes.
 
 
 class TuneSettings(Section):
-    trials: NonNegativeInt
+    trials: Annotated[int, Field(ge=0, le=100_000)]
 
 
 class TransferSettings(Section):
@@ -107,6 +108,12 @@ class TransferSettings(Section):
 
     dataset: str | None
     label_map: Location | None
+
+    @model_validator(mode="after")
+    def _needs_a_dataset(self) -> Self:
+        if not self.dataset and (given := [key for key, value in self if value is not None]):
+            raise ValueError(f"{given[0]} is set, but transfer.dataset is not")
+        return self
 
 
 class Settings(Section):
@@ -128,7 +135,7 @@ class Settings(Section):
     results_dir: Location
     cache_dir: Location
     cache_views: bool
-    threads: PositiveInt | Literal["auto"]
+    threads: Annotated[int, Field(ge=1, le=1024)] | Literal["auto"]
     overrides: list[str]
 
     @field_validator("cache_dir", mode="before")
@@ -146,7 +153,7 @@ def explained(*section: str) -> Iterator[None]:
         first = error.errors()[0]
         key = ".".join([*section, *(str(part) for part in first["loc"] if str(part).isidentifier())])
         value = "" if isinstance(first["input"], Mapping) else f"={first['input']}"
-        raise InputError(f"{key}{value}: {first['msg']}.") from error
+        raise InputError(f"{key}{value}: {first['msg'].removeprefix('Value error, ')}.") from error
 
 
 def locate(target: str) -> Callable[..., Any]:

@@ -1,12 +1,13 @@
 """Expand Hydra overrides into one checked config per job."""
 
 import copy
+import math
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import product
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,7 +19,7 @@ from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.object_type import ObjectType
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
@@ -36,6 +37,7 @@ from actionbench.datamodules.errors import InputError, suggest
 LITERAL = re.compile(r".*(\.root|\.manifest|\.label_map|\.layout|_dir|_file|_pattern)")
 GROUPS = ("dataset", "model", "protocol", "experiment", "logger", "hydra/launcher")
 MOST_JOBS = 20_000
+MOST_BRACKETS = 20  # Open at once, in one override.
 
 
 class Composer:
@@ -54,6 +56,9 @@ class Composer:
             search_path.append("user", f"file://{config_dir}", anchor=SearchPathQuery("main"))
         self.loader = ConfigLoaderImpl(search_path)
         self._merged: dict[tuple[str, ...], DictConfig] = {}
+        shipped_config = yaml.safe_load((Path(conf.__file__).parent / "config.yaml").read_bytes())
+        self._shared = flatten(_without_sections(shipped_config))
+        self._added: set[str] = set()
         for file in sorted(config_dir.glob("*/*.yaml")):
             shipped = Path(conf.__file__).parent / file.parent.name / file.name
             if shipped.exists() and not shipped.samefile(file):
@@ -76,15 +81,13 @@ class Composer:
 
     def expand(self, arguments: Sequence[str]) -> list[list[str]]:
         """Every combination of the swept values. The command line wins over an experiment's own sweep."""
-        jobs = []
+        jobs: list[list[str]] = []
         axes = self._axes(arguments)
         for experiment in axes.pop("experiment", [""]):
             params = self.compose([experiment]).hydra.sweeper.params if experiment else None
             merged = self._axes([f"{key}={value}" for key, value in (params or {}).items()]) | axes
-            for combination in product(*merged.values()):
-                jobs.append([experiment, *combination] if experiment else list(combination))
-                if len(jobs) > MOST_JOBS:
-                    raise InputError(f"A sweep has at most {MOST_JOBS:,} jobs.")
+            _refuse_too_many(len(jobs) + math.prod(map(len, merged.values())))
+            jobs += [[experiment, *values] if experiment else list(values) for values in product(*merged.values())]
         return jobs
 
     def compose(self, overrides: Sequence[str]) -> DictConfig:
@@ -112,11 +115,16 @@ class Composer:
             }
 
     def settings(self, overrides: list[str]) -> Settings:
+        resolved = self.resolve(overrides)
+        self._added |= {key for key in flatten(_without_sections(resolved)) if key not in self._shared}
         with explained():
-            return Settings(**self.resolve(overrides), overrides=overrides)
+            return Settings.model_validate(resolved | {"overrides": overrides})
 
     def sweep(self, arguments: Sequence[str]) -> list[Settings]:
-        return [self.settings(job) for job in self.expand(arguments)]
+        jobs = self.expand(arguments)
+        sweep = [self.settings(job) for job in jobs]
+        self._refuse_unused(jobs)
+        return sweep
 
     def single(self, arguments: Sequence[str]) -> Settings:
         """For commands that read one dataset under one protocol. Other axes of a sweep do not matter to them."""
@@ -133,6 +141,17 @@ class Composer:
             dataset = DatasetSettings(**resolved | {"skip_broken": settings.dataset.skip_broken} | given)
         return settings.model_copy(update={"dataset": dataset})
 
+    def _refuse_unused(self, jobs: Sequence[Sequence[str]]) -> None:
+        """A setting of the user's own, outside the sections, is a typo unless some job interpolates it."""
+        unused, self._added = self._added, set()
+        for job in jobs:
+            if unused:
+                used = re.findall(r"\$\{(?:oc\.\w+:)?\s*\.*([\w.]+)", str(OmegaConf.to_container(self.compose(job))))
+                unused = {key for key in unused if not any(f"{key}.".startswith(f"{name}.") for name in used)}
+        for key in sorted(unused):
+            known = [*self._shared, *flatten(self.resolve(jobs[0]))]
+            raise InputError(f"There is no setting {key}. {suggest(key, set(known) - unused)}")
+
     def _chooses_files(self, override: str) -> bool:
         key, _, value = override.lstrip("+~").partition("=")
         is_group = self.loader.repository.group_exists(key.partition("@")[0]) and not value.startswith("{")
@@ -148,8 +167,11 @@ class Composer:
             if LITERAL.fullmatch(key) and value not in ("", "null"):
                 axes[key] = [f"{key}={literal(value)}"]
                 continue
+            if max(accumulate((c in "[{(") - (c in "]})") for c in argument)) > MOST_BRACKETS:
+                raise InputError(f"{key}: a value is nested at most {MOST_BRACKETS} deep.")
             try:
                 [override] = parser.parse_overrides([argument])
+                _refuse_too_many(_range_length(override))
                 swept = list(override.sweep_string_iterator()) if override.is_sweep_override() else None
             except (OverrideParseException, HydraException) as error:
                 hint = "Put quotes around a value with spaces or accents, as in \"key='a b'\"."
@@ -167,6 +189,7 @@ class Composer:
             OmegaConfBaseException,
             yaml.YAMLError,
             ValueError,
+            RecursionError,
         ) as error:
             raise InputError(self._typo(overrides, str(error)) or str(error).split("\n\n")[0]) from error
 
@@ -181,6 +204,23 @@ class Composer:
             scope = f" with {' '.join(choices)}" if choices else ""
             return f"There is no setting {match[1]}{scope}. {suggest(match[1], [*known, *GROUPS])}"
         return None
+
+
+def _without_sections(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings that exist only to be interpolated, such as `video.size`."""
+    return {key: value for key, value in config.items() if key not in {*Settings.model_fields, "hydra"} - {"overrides"}}
+
+
+def _range_length(override: Override) -> float:
+    """Known without expanding it."""
+    if not isinstance(swept := override.value() if override.is_range_sweep() else None, RangeSweep):
+        return 1
+    return ((swept.stop or 0) - (swept.start or 0)) / swept.step if swept.step else math.inf
+
+
+def _refuse_too_many(jobs: float) -> None:
+    if not jobs <= MOST_JOBS:
+        raise InputError(f"A sweep has at most {MOST_JOBS:,} jobs.")
 
 
 def make_importable(folders: Sequence[str]) -> None:

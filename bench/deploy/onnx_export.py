@@ -66,3 +66,13 @@ def export_onnx(model_path: Path, output: Path, trust: Collection[str] = ()) -> 
         if not (gap := float(np.max(gaps))) <= TOLERANCE:
             raise InputError(f"The ONNX model differs from PyTorch by {gap:.2g}, so it was not written.")
     return gap
+
+
+def is_exported(path: Path) -> bool:
+    """Whether `export_onnx` wrote this file."""
+    onnx = import_extra("onnx", "onnx")
+    try:
+        model = onnx.load_model(path, "protobuf", load_external_data=False)
+    except Exception:  # Any other kind of file.
+        return False
+    return {"classes", "views"} <= {entry.key for entry in model.metadata_props}

@@ -22,6 +22,7 @@ from actionbench.datamodules.digests import digest, source_digest
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files import is_visible, write_text
 from actionbench.datamodules.listing import MANIFEST
+from actionbench.datamodules.outputs import OutputFolder, refuse_to_replace
 
 SETTINGS = "extraction.json"
 LONGEST_SECONDS = 120
@@ -40,8 +41,11 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
     """Returns the ids of the samples in which nobody was found."""
     if not (how.every > 0 and 0 < how.threshold < 1):
         raise InputError("--every is seconds above 0, and --threshold lies between 0 and 1.")
-    if not (folder / SETTINGS).exists() and folder.exists() and any(is_visible(p.name) for p in folder.iterdir()):
+    output = OutputFolder(folder)
+    if not _holds_an_extraction(folder) and any(is_visible(path.name) for path in folder.glob("*")):
         raise InputError(f"{folder} holds other files. Choose a new folder.")
+    if output.written and not output.is_replaceable(MANIFEST):
+        refuse_to_replace([folder / MANIFEST])
     set_up_process(settings.threads, available_cores())
     estimator = _pose_estimator(how.pose) if how.pose else None
     detector = cache(partial(people.Detector, how.detector))
@@ -82,11 +86,18 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
     if rows:
         table = pd.DataFrame(rows)
         # Unknown groups stay unknown, unless players of one clip or copies of it must be kept together.
-        is_ungrouped = not dataset.has_groups and table["group"].is_unique
+        is_ungrouped = not dataset.grouping.has_groups and table["group"].is_unique
         unknown = ["group"] * is_ungrouped + ["split"] * ("" in set(table["split"]))
-        write_text(folder / MANIFEST, as_csv(table.drop(columns=unknown)))
+        output.write({MANIFEST: as_csv(table.drop(columns=unknown))})
         log.info("Wrote %d clips%s to %s.", len(rows), " with their poses" * bool(estimator), folder)
     return empty
+
+
+def _holds_an_extraction(folder: Path) -> bool:
+    try:
+        return bool(Extraction(**json.loads((folder / SETTINGS).read_bytes())))
+    except (OSError, ValueError, TypeError):
+        return False
 
 
 def _pose_estimator(name: str) -> people.PoseEstimator:

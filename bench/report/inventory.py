@@ -34,6 +34,6 @@ def inventory(composer: Composer) -> list[Grid]:
 
 
 def cache_contents(folder: Path) -> Grid:
-    sizes = {entry: sum(f.stat().st_size for f in entry.rglob("*") if f.is_file()) for entry in cache_entries(folder)}
+    sizes = {entry: sum(file.stat().st_size for file in files) for entry, files in cache_entries(folder).items()}
     rows = [[entry.relative_to(folder).as_posix(), decimal(size)] for entry, size in sizes.items()]
     return Grid(f"Cache in {folder}", ["Entry", "Size"], [*rows, ["Total", decimal(sum(sizes.values()))]])

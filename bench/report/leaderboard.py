@@ -21,6 +21,22 @@ from actionbench.bench.results.rows import Row
 from actionbench.bench.results.standings import Table, read_tables
 from actionbench.datamodules.digests import digest, source_digest
 from actionbench.datamodules.files import atomic, write_text
+from actionbench.datamodules.outputs import refuse_unless_opening
+
+SCORES = "dataset,protocol,model,ablation,variant,"
+# How each file begins, which tells it from a user's own of that name.
+OPENINGS = {
+    "leaderboard.csv": SCORES,
+    "fold_scores.csv": SCORES,
+    "condition_scores.csv": SCORES,
+    "leaderboard.tex": r"% Needs \\usepackage",
+    "leaderboard.md": r"# Leaderboard\s+## (?s:.*) Table [0-9a-f]{8}\.",
+    "leaderboard.html": r"(?s:.*)<title>actionbench leaderboard</title>",
+}
+
+
+def refuse_foreign_files(results_dir: Path) -> None:
+    refuse_unless_opening({results_dir / name: opening for name, opening in OPENINGS.items()})
 
 
 def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None, pdf: bool = False) -> list[Table]:
@@ -29,6 +45,7 @@ def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None, pdf: bool =
     with ResultsFolder(results_dir).lock("leaderboard"):
         if not (tables := read_tables(results_dir)):
             return []
+        refuse_foreign_files(results_dir)
         write_text(results_dir / "leaderboard.csv", spreadsheet_csv(leaderboard_frame(tables)))
         write_text(results_dir / "fold_scores.csv", spreadsheet_csv(folds_frame(tables)))
         if len(conditions := conditions_frame(tables)):

@@ -59,8 +59,15 @@ def read_tables(results_dir: Path) -> list[Table]:
 def arrange(results: Sequence[Result], failures: Sequence[Failure]) -> list[Table]:
     rows: dict[str, Row] = {}
 
+    # An imported entry's source is its predictions, which differ by seed. They pool unless one seed has two sets.
+    imports = defaultdict(set)
+    for entry in (result.record.entry for result in results if result.record.entry.imported):
+        imports[entry.name(0, "seed", "source")].add((entry.seed, entry.source))
+    pooled = {name for name, sets in imports.items() if len(sets) == len(dict(sets))}
+
     def row_of(entry: Entry) -> Row:
-        return rows.setdefault(entry.name(0, "seed"), Row(entry))
+        name = entry.name(0, "seed", "source") if entry.imported else ""
+        return rows.setdefault(name if name in pooled else entry.name(0, "seed"), Row(entry))
 
     for result in results:
         row_of(result.record.entry).found.setdefault((result.record.entry.seed, result.record.fold), result)

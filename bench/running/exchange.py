@@ -1,5 +1,7 @@
 """Let models trained elsewhere compete: folds go out as lists, and predictions come back as records."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,13 +14,15 @@ from actionbench.bench.results.folder import PREDICTIONS, RECORD, ResultsFolder
 from actionbench.bench.results.predictions import as_csv, probability_columns, tabulate
 from actionbench.bench.results.records import Entry, Record
 from actionbench.bench.running.job import majority
-from actionbench.bench.splits.files import save_folds
+from actionbench.bench.splits.files import folds_csv
 from actionbench.bench.splits.folds import TEST, Folds
 from actionbench.bench.splits.making import describe_data, make_folds
 from actionbench.datamodules.catalog import Catalog
 from actionbench.datamodules.digests import digest
 from actionbench.datamodules.errors import InputError, bullets, suggest
 from actionbench.datamodules.files import write_text
+from actionbench.datamodules.names import as_text, valid_text
+from actionbench.datamodules.outputs import OutputFolder
 from actionbench.datamodules.tables import Row, read_table
 
 
@@ -26,19 +30,22 @@ def export_folds(folder: Path, dataset: Dataset, settings: Settings) -> int:
     """Each role of each fold as a manifest, and as a `path index` list unless samples are segments."""
     catalog, (folds, _) = dataset.catalog, make_folds(dataset, settings)
     sources = catalog.sources(max(catalog.modalities))
-    table = pd.DataFrame({"id": catalog.ids, "path": [s.path for s in sources], "label": catalog.labels})
+    table = pd.DataFrame(
+        {"id": catalog.ids, "path": [valid_text(str(s.path)) for s in sources], "label": catalog.labels}
+    )
     table["group"] = catalog.groups
     if has_segments := any(source.start or source.end for source in sources):
         table["start"], table["end"] = [source.start for source in sources], [source.end for source in sources]
     index = {label: number for number, label in enumerate(catalog.classes)}
-    write_text(folder / "classes.txt", "".join(f"{label}\n" for label in catalog.classes))
-    save_folds(folder / "folds.csv", folds, catalog)
+    texts = {"classes.txt": "".join(f"{label}\n" for label in catalog.classes), "folds.csv": folds_csv(folds, catalog)}
     for fold in range(len(folds)):
         for role, positions in folds.roles(fold).items():
-            write_text(folder / f"fold{fold}" / f"{role}.csv", as_csv(table.iloc[positions]))
+            texts[f"fold{fold}/{role}.csv"] = as_csv(table.iloc[positions])
             if not has_segments:
                 lines = (f"{sources[i].path} {index[catalog.labels[i]]}\n" for i in positions)
-                write_text(folder / f"fold{fold}" / f"{role}.txt", "".join(lines))
+                texts[f"fold{fold}/{role}.txt"] = "".join(lines)
+    output = OutputFolder(folder)
+    output.write(texts, outdated=[name for name in output.written if re.fullmatch(r"fold\d+/\w+\.\w+", name)])
     return len(folds)
 
 
@@ -46,42 +53,50 @@ def import_predictions(file: Path, name: str, pretraining: str, dataset: Dataset
     """Nothing is written unless every test sample of every fold has exactly one prediction."""
     catalog, (folds, split) = dataset.catalog, make_folds(dataset, settings)
     columns = probability_columns(catalog.classes)
-    table = read_table(file, ["sample_id"], ["predicted", "fold", "label", "group", *columns])
+    table = read_table(file, ["sample_id"], ["predicted", "fold", "label", "group", "seed", *columns])
     scored = [column for column in columns if column in table.columns]
     if (scored and scored != columns) or not (scored or "predicted" in table.columns):
         raise InputError(f"{file}: it needs a predicted column, or all of {', '.join(columns)}.")
-    rows = _by_fold_and_sample(file, table.rows, catalog, folds)
+    by_seed = defaultdict(list)
+    for row in table.rows:
+        if "seed" in table.columns and not re.fullmatch(r"\d{1,9}", row["seed"]):
+            raise row.error(f"the seed {row['seed']!r} is not a whole number.")
+        by_seed[int(row["seed"] or settings.seed)].append(row)
 
-    tables = []
-    for fold in range(len(folds)):
+    def tabulated(rows: dict[tuple[int, int], Row], fold: int) -> pd.DataFrame:
         tested = folds.roles(fold)["test"]
         probabilities = np.array([_probabilities(rows[fold, i], catalog.classes, scored) for i in tested])
         predictions = tabulate([catalog.samples[i] for i in tested], fold, catalog.classes, probabilities)
-        tables.append(predictions if scored else predictions.drop(columns=columns))
-    entry = Entry(
-        data=describe_data(dataset, frozenset(catalog.modalities)),
-        split=split,
-        model=name,
-        config={},
-        source=digest([as_csv(one) for one in tables]),
-        seed=settings.seed,
-        pretraining=pretraining,
-        imported=True,
-    )
-    results = ResultsFolder(settings.results_dir)
-    for fold, predictions in enumerate(tables):
-        trained_on = [catalog.labels[i] for i in folds.roles(fold)["train"]]
-        record = Record(entry=entry, fold=fold, tested=len(predictions), majority=majority(trained_on))
-        with results.lock(entry.name(fold)):
-            if not results.has(entry, fold):
-                with results.publishing(entry, fold) as folder:
-                    write_text(folder / PREDICTIONS, as_csv(predictions))
-                    write_text(folder / RECORD, record.text())
+        return predictions if scored else predictions.drop(columns=columns)
+
+    indexed = {seed: _by_fold_and_sample(file, rows, catalog, folds) for seed, rows in by_seed.items()}
+    tables = {seed: [tabulated(rows, fold) for fold in range(len(folds))] for seed, rows in indexed.items()}
+    data, results = describe_data(dataset, frozenset(catalog.modalities)), ResultsFolder(settings.results_dir)
+    for seed, by_fold in tables.items():
+        source = digest([as_csv(one) for one in by_fold])
+        entry = Entry(
+            data=data,
+            split=split,
+            model=name,
+            config={},
+            source=source,
+            seed=seed,
+            pretraining=pretraining,
+            imported=True,
+        )
+        for fold, predictions in enumerate(by_fold):
+            trained_on = [catalog.labels[i] for i in folds.roles(fold)["train"]]
+            record = Record(entry=entry, fold=fold, tested=len(predictions), majority=majority(trained_on))
+            with results.lock(entry.name(fold)):
+                if not results.has(entry, fold):
+                    with results.publishing(entry, fold) as folder:
+                        write_text(folder / PREDICTIONS, as_csv(predictions))
+                        write_text(folder / RECORD, record.text())
 
 
 def _by_fold_and_sample(file: Path, rows: Sequence[Row], catalog: Catalog, folds: Folds) -> dict[tuple[int, int], Row]:
     # The exported lists hold paths, so a path names a sample too.
-    paths = [str(source.path) for source in catalog.sources(max(catalog.modalities))]
+    paths = [as_text(source.path) for source in catalog.sources(max(catalog.modalities))]
     position_of = {path: i for i, path in enumerate(paths)} if len(set(paths)) == len(paths) else {}
     position_of |= {name: i for i, name in enumerate(catalog.ids)}
     found: dict[tuple[int, int], Row] = {}

@@ -9,13 +9,17 @@ from actionbench.bench.results.folder import Result
 from actionbench.bench.running.fusion import Fusion
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.plan import command
-from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.errors import InputError, suggest
+
+SETTINGS = ("name", "about", "members", "multi_view")
 
 
 def members(composer: Composer, fusion: Settings) -> list[Settings]:
     name, models = fusion.model["name"], fusion.model["members"]
     if not isinstance(models, list) or len(set(map(str, models))) < max(2, len(models)):
         raise InputError(f"model={name}: members lists two or more different models, as in [dinov2,optical_flow].")
+    if unknown := [key for key in fusion.model if key not in SETTINGS]:
+        raise InputError(f"model={name} is a fusion, and has no setting {unknown[0]}. {suggest(unknown[0], SETTINGS)}")
     if fusion.ablation not in ("none", "all"):
         raise InputError(f"model={name} is a fusion, and has no ablation {fusion.ablation}.")
     shared = [override for override in fusion.overrides if not override.lstrip("+~").startswith(("model", "ablation"))]

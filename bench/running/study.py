@@ -8,7 +8,7 @@ from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.console import log
 from actionbench.bench.report.frames import leaderboard_frame
-from actionbench.bench.report.leaderboard import rebuild
+from actionbench.bench.report.leaderboard import rebuild, refuse_foreign_files
 from actionbench.bench.results.records import Failure
 from actionbench.bench.results.standings import Table
 from actionbench.bench.running.launch import launch
@@ -36,6 +36,7 @@ class Study:
 
 
 def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
+    refuse_foreign_files(sweep[0].results_dir)
     fusions = [(settings, members(composer, settings)) for settings in sweep if "members" in settings.model]
     singles = [settings for settings in sweep if "members" not in settings.model]
     planned = plan(composer, [*singles, *(member for _, own in fusions for member in own)])

@@ -1,5 +1,6 @@
 """Where a sweep reports to, besides its records."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from actionbench.baselines.recognizer import OnEpoch
 from actionbench.bench.config.settings import Settings, locate
 from actionbench.bench.results.folder import ResultsFolder
 from actionbench.bench.results.records import Entry, Fold
+from actionbench.datamodules.errors import InputError
 
 
 class Tracker:
@@ -26,4 +28,9 @@ class Tracker:
 
 def make_tracker(settings: Settings) -> Tracker:
     arguments = dict(settings.logger)
-    return locate(arguments.pop("_target_"))(**arguments)
+    tracker = locate(arguments.pop("_target_"))
+    try:
+        inspect.signature(tracker).bind(**arguments)
+    except TypeError as error:
+        raise InputError(f"logger: {error}.") from error
+    return tracker(**arguments)
