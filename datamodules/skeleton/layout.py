@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, pairwise
@@ -13,11 +14,13 @@ import yaml
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from scipy.sparse.csgraph import connected_components
 
-from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.errors import InputError, readable, suggest
+from actionbench.datamodules.skeleton.limits import check_limit
 from actionbench.datamodules.tables import read_lines
 
 SHIPPED = Path(__file__).parent / "layouts"
 SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
+MOST_JOINTS, MOST_LEVELS, MOST_CHARACTERS = 1_000, 10, 200_000
 
 Up = Literal["x", "y", "z", "-x", "-y", "-z"]
 Bones = list[tuple[int, int]]
@@ -43,6 +46,7 @@ class Layout:
     pairs: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     def __post_init__(self) -> None:
+        check_limit(len(self.joints), MOST_JOINTS, "joints")
         if len(self.numbers) < max(1, len(self.joints)):
             raise ValueError("joints needs a different name for each joint")
         named = [*self.bones, *(self.sides or ()), *(joints for _, joints in self.pairs)]
@@ -112,7 +116,7 @@ def read_layout(name: str, **changes: Any) -> Layout:
     if not file.is_file():
         raise InputError(f"dataset.layout={name} is neither a file nor a shipped layout. {suggest(name, shipped)}")
     try:
-        fields = yaml.load("".join(read_lines(file)), yaml.BaseLoader)
+        fields = yaml.load(_checked_text(file), yaml.BaseLoader)
         if not isinstance(fields, dict) or not isinstance(pairs := fields.get("pairs") or {}, dict):
             raise InputError(f"{file}: a layout has the keys joints, bones, up and dimensions, and pairs by name.")
         fields["pairs"] = [(pair, own if isinstance(own, list) else [own]) for pair, own in pairs.items()]
@@ -125,3 +129,28 @@ def read_layout(name: str, **changes: Any) -> Layout:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
         raise InputError(": ".join(map(str, [file, *first["loc"][:1], cause]))) from error
+
+
+def _checked_text(file: Path) -> str:
+    """A YAML file's text, if it is neither too deep nor too long once each alias stands for its anchor."""
+    with readable(file):
+        check_limit(file.stat().st_size, MOST_CHARACTERS, "bytes")
+        text, length = "".join(read_lines(file)), 0
+        opened: list[tuple[str | None, int]] = []
+        lengths: dict[str | None, int] = {}
+        with suppress(yaml.YAMLError):  # Loading it says where.
+            for event in yaml.parse(text, yaml.BaseLoader):
+                if isinstance(event, yaml.CollectionStartEvent):
+                    opened.append((event.anchor, length))
+                    length += 1
+                elif isinstance(event, yaml.CollectionEndEvent):
+                    anchor, start = opened.pop()
+                    lengths[anchor] = length - start
+                elif isinstance(event, yaml.ScalarEvent):
+                    lengths[event.anchor] = 1 + len(event.value)
+                    length += lengths[event.anchor]
+                elif isinstance(event, yaml.AliasEvent):
+                    length += lengths.get(event.anchor, 1)
+                check_limit(len(opened), MOST_LEVELS, "or more levels of nesting")
+                check_limit(length, MOST_CHARACTERS, "or more characters with its aliases written out")
+    return text

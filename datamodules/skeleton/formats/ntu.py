@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from actionbench.datamodules.skeleton.layout import Layout
+from actionbench.datamodules.skeleton.limits import check_shape, text_bytes
 
 JOINTS = 25
 
@@ -13,7 +14,7 @@ def read(path: Path, layout: Layout) -> np.ndarray:
     """One body per id, so that it is the same person in every frame."""
     from actionbench.datamodules.skeleton.formats.numbers import leading_numbers  # Slow to import.
 
-    text = path.read_bytes()
+    text = text_bytes(path)
     characters = np.frombuffer(text, np.uint8)
     starts = np.concatenate([[0], np.flatnonzero(characters == ord("\n")) + 1, [len(text)]])
     frames, found = _bodies(text, starts)
@@ -21,7 +22,8 @@ def read(path: Path, layout: Layout) -> np.ndarray:
         return np.zeros((0, frames, JOINTS, 3), np.float32)
     body, frame, first_line = np.array(found).T
     lines = (first_line[:, None] + np.arange(JOINTS)).ravel()
-    joints = np.full((body.max() + 1, frames, JOINTS, 3), np.nan, np.float32)
+    check_shape(shape := (int(body.max()) + 1, frames, JOINTS, 3))
+    joints = np.full(shape, np.nan, np.float32)
     places, is_number = leading_numbers(characters, starts[lines], 3)
     if not is_number.all():
         raise ValueError(f"line {lines[is_number.argmin()] + 1} does not start with a joint's x, y and z")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from actionbench.datamodules.skeleton.layout import Layout, plain
+from actionbench.datamodules.skeleton.limits import check_shape
 
 FPS = 30
 # The first release's names for what the later one calls these.
@@ -14,7 +15,9 @@ RENAMED = {"1_stfinger": "thumb", "5_thfinger": "pinky", "1_sttoe": "big_toe", "
 def joints_of(trial: dict[str, Any], layout: Layout) -> np.ndarray:
     """At 30 frames a second, whatever the trial's own rate."""
     frames = trial["tracking"]
-    picked = np.arange(0, len(frames), trial.get("sampling_rate", FPS) / FPS).astype(int)
+    step = trial.get("sampling_rate", FPS) / FPS
+    check_shape((round(len(frames) / step), len(layout.joints), 3))
+    picked = np.arange(0, len(frames), step).astype(int)
     numbers: dict[str, int | None] = {}
     joints = np.full((len(picked), len(layout.joints), 3), np.nan, np.float32)
     for own, frame in zip(joints, picked, strict=True):
