@@ -10,11 +10,12 @@ from pydantic import Field
 
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError, readable
-from actionbench.datamodules.files import find_samples
 from actionbench.datamodules.reader import Reader, segment
 from actionbench.datamodules.sequences import Ticks, summary
 from actionbench.datamodules.skeleton.bodies import choose_actors
+from actionbench.datamodules.skeleton.finding import find_recordings
 from actionbench.datamodules.skeleton.formats import arrays, ntu, openpose, pyskl, tracking
+from actionbench.datamodules.skeleton.identities import change_places, follow
 from actionbench.datamodules.skeleton.layout import Layout
 from actionbench.datamodules.skeleton.poses import Poses, is_seen
 from actionbench.datamodules.skeleton.release import until_release
@@ -42,9 +43,7 @@ class PoseReader(Reader):
         return [PoseSummary(reader=self)]
 
     def find(self, root: Path) -> list[Path]:
-        """A folder of OpenPose's files for single frames is one recording."""
-        files = [file for file in find_samples(root, FORMATS, "pose") if not file.name.endswith("_inertial.mat")]
-        return list(dict.fromkeys(file.parent if openpose.is_frame(file) else file for file in files))
+        return find_recordings(root, FORMATS, self.layout)
 
     def timeline(self, path: Path) -> Ticks:
         with readable(path):
@@ -55,6 +54,9 @@ class PoseReader(Reader):
         """However long a shot's file is, it holds one shot."""
         span = whole.start or 0, whole.end or self.timeline(whole.path).duration
         return [(whole, span)] if self.until_release else None
+
+    def extent(self, source: Source) -> tuple[str, float, float]:
+        return tracking.extent(source.part) if _is_window(source) else super().extent(source)
 
     def mismatch(self, other: "PoseReader") -> str:
         own, others = ((list(r.layout.numbers), r.layout.dimensions, r.people) for r in (self, other))
@@ -77,7 +79,7 @@ class PoseReader(Reader):
         """A function from a part's name to its bodies."""
         suffix = path.suffix.lower()
         if sources[0].part:
-            return pyskl.reader(path) if suffix in pyskl.SUFFIXES else tracking.reader(path, sources, self.layout)
+            return tracking.reader(path, sources, self.layout) if _is_window(sources[0]) else pyskl.reader(path)
         if not path.is_dir() and suffix not in FORMATS:
             path.stat()
             raise ValueError(f"a pose file ends in one of {', '.join(FORMATS)}")
@@ -90,10 +92,18 @@ class PoseReader(Reader):
         bodies = self.layout.upright(bodies[:, span.start : span.stop])
         if not is_seen(bodies).any():
             raise ValueError("no frame shows a body")
-        actors, dropped = choose_actors(bodies, self.people)
+        has_ids = source.path.suffix.lower() == ".skeleton"
+        if not has_ids and change_places(bodies):
+            bodies = follow(bodies)
+        actors, dropped = choose_actors(bodies, self.people, self.layout)
         actors.flags.writeable = False  # Several views share them.
         poses = Poses(actors, self.fps, dropped)
         return until_release(poses, self.layout) if self.until_release else poses
+
+
+def _is_window(source: Source) -> bool:
+    """Whether it is an event's frames in a tracking table."""
+    return bool(source.part) and source.path.suffix.lower() not in pyskl.SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)

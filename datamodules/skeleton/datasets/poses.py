@@ -5,13 +5,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import NonNegativeInt
+from pydantic import Field
 
 from actionbench.datamodules import listing
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, readable, suggest
-from actionbench.datamodules.manifest import refuse_lookalikes, refuse_partial, split_in, split_named_in
+from actionbench.datamodules.manifest import refuse_partial, split_in, split_named_in
+from actionbench.datamodules.names import refuse_lookalikes, refuse_unclear_labels
 from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.skeleton.formats import pyskl, tracking
 from actionbench.datamodules.skeleton.reader import PoseReader
@@ -21,7 +23,8 @@ from actionbench.datamodules.video.datasets.clips import group_in_name
 
 log = logging.getLogger(__name__)
 
-Window = tuple[NonNegativeInt, NonNegativeInt]  # Frames before and after an event.
+Margin = Annotated[int, Field(ge=0, le=10_000)]
+Window = tuple[Margin, Margin]  # Frames before and after an event.
 
 
 def list_samples(
@@ -38,7 +41,8 @@ def list_samples(
     elif not manifest and (root / "events.csv").is_file():
         samples = _from_events(root, {}, window)
     else:
-        samples = [*map(_beside_video, listing.own_samples(root, manifest, "skeleton", reader.find))]
+        listed = listing.own_samples(root, manifest, "skeleton", reader.find, needs_groups=not group_pattern)
+        samples = [*map(_beside_video, listed)]
     return listing.grouped(samples, group_in_name, group_pattern)
 
 
@@ -64,7 +68,9 @@ def _beside_video(sample: Sample) -> Sample:
 
 def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | None) -> list[Sample]:
     rows = read_table(root / "events.csv", ["game", "frame", "player", "label"], ["path", "group", "split"]).rows
-    refuse_lookalikes("label", ((row["label"], f"{row.file}, line {row.line}") for row in rows))
+    refuse_unclear_labels((row["label"], row.place) for row in rows)
+    for column in tracking.NAMES:
+        refuse_lookalikes(column, ((row[column], row.place) for row in rows))
     samples: dict[str, Sample] = {}
     for row in rows:
         frame = _frame(row)
@@ -87,15 +93,19 @@ def _frame(row: Row) -> int:
     """As programs write whole numbers too. 1.200 could be a thousand times more."""
     if re.fullmatch(r"\d{1,15}([.,]0)?|\d[.,]\d+[eE]\+\d\d", row["frame"]):
         number = float(row["frame"].replace(",", "."))
-        if number.is_integer():
+        if number.is_integer() and number < 1e15:
             return int(number)
-    raise row.error(f"the frame {row['frame']!r} is not a whole number.")
+    raise row.error(f"the frame {row['frame']!r} is not a whole number of up to 15 digits.")
 
 
 def _from_pickle(file: Path, split: str | None) -> list[Sample]:
     """Its lists are named like xsub_train and xsub_val, or train1 and test1. A lone `val` is the test side."""
     with readable(file):
         annotations, lists = pyskl.load(file)
+        clips = [pyskl.name_of(annotation["frame_dir"]) for annotation in annotations]
+        labels = [*map(pyskl.label_of, annotations)]
+        lists = {key: [*map(pyskl.name_of, names)] for key, names in lists.items()}
+    refuse_unclear_labels((label, f"{file}: {name}") for name, label in zip(clips, labels, strict=True))
     schemes: dict[str, dict[str, list[str]]] = {}
     for key, names in lists.items():
         schemes.setdefault(re.sub(r"_?(train|val|test)_?", "", key), {})[split_named_in(key)] = names
@@ -105,10 +115,8 @@ def _from_pickle(file: Path, split: str | None) -> list[Sample]:
         log.info("%s has the splits %s. For protocol=official, pass one as dataset.split.", file, ", ".join(schemes))
     sides = schemes[split] if split is not None else next(iter(schemes.values())) if len(schemes) == 1 else {}
     renamed = {} if "test" in sides else {"val": "test"}
-    side_of = {str(name): renamed.get(side, side) for side, names in sides.items() for name in names}
-    samples = []
-    for annotation in annotations:
-        name = str(annotation["frame_dir"])
-        source = Source(file, part=name)
-        samples.append(Sample(name, str(annotation["label"]), {"skeleton": source}, split=side_of.get(name, "")))
-    return samples
+    side_of = {name: renamed.get(side, side) for side, names in sides.items() for name in names}
+    return [
+        Sample(name, label, {"skeleton": Source(file, part=name)}, split=side_of.get(name, ""))
+        for name, label in zip(clips, labels, strict=True)
+    ]
