@@ -13,6 +13,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 from actionbench.datamodules.files import find_files, write_text
+from actionbench.datamodules.patterns import numbered_files
 
 # A file this young could change again without its timestamps moving.
 SETTLE_SECONDS = 2
@@ -27,8 +28,8 @@ def digest(*values: object) -> str:
 def file_digests(paths: Collection[Path], memo_file: Path) -> dict[Path, str]:
     """Hash files by content, reading only those that changed since `memo_file` was written.
 
-    A folder is a recording with a JSON file per frame. A file that cannot be read gets an empty digest, and its
-    reader reports the cause.
+    A folder is a recording with a JSON file per frame, and a pattern such as img_%05d.jpg is one with a picture per
+    frame. A path with nothing to read gets a digest of its name, and its reader reports the cause.
     """
     memo: dict[str, str] = {}
     with suppress(OSError, ValueError):
@@ -37,13 +38,15 @@ def file_digests(paths: Collection[Path], memo_file: Path) -> dict[Path, str]:
 
     def content(path: Path) -> str:
         try:
-            if path.is_dir():
-                return digest([(file.name, content(file)) for file in find_files(path, {".json"})])
+            if path.is_dir() and (files := find_files(path, {".json"})):
+                return digest([(file.name, content(file)) for file in files])
+            if pictures := numbered_files(path):
+                return digest([(number - next(iter(pictures)), content(file)) for number, file in pictures.items()])
             stat = path.stat()
             state = f"{path}:{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
             value = memo.get(state) or _hash_file(path)
         except OSError:
-            return ""
+            return digest("unreadable", str(path.absolute()))
         if time.time() - stat.st_ctime > SETTLE_SECONDS:
             settled[state] = value
         return value
