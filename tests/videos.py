@@ -62,3 +62,14 @@ def numbered(count):
 
 def numbers(frames):
     return ((frames[:, 16, 4::8, 1] > 127) << np.arange(12)).sum(axis=1).tolist()
+
+
+def copy_video(original, target, change=lambda index, packet: None):
+    """Copy the packets of one video into another container, calling `change` on each first."""
+    with av.open(str(original)) as source, av.open(str(target), "w") as container:
+        stream = container.add_stream_from_template(source.streams.video[0])
+        for index, packet in enumerate(packet for packet in source.demux(video=0) if packet.size):
+            change(index, packet)
+            packet.stream = stream
+            container.mux(packet)
+    return target

@@ -1,47 +1,25 @@
 """When each frame of a file is shown, found from its packets without decoding them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from array import array
 from dataclasses import dataclass
+from math import nan
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.video import clock
+from actionbench.datamodules.video.container import open_video
+from actionbench.datamodules.video.limits import MAX_FRAMES, MAX_HOURS, check_limit
 
 # Matroska rounds timestamps to milliseconds, so a frame may sit that far before its true time.
 SLACK_SECONDS = 1e-3
+# These store each frame's own duration, and no timestamps.
+ANIMATIONS = ("gif", "apng")
 STOPS_EARLY = "the data stops early, as after an interrupted download or recording"
-# Before version 19, PyAV refuses tags that are not UTF-8 unless told otherwise.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-
-
-@contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    try:
-        # Absolute, so that FFmpeg reads no protocol into a name with a colon.
-        with av.open(str(path.absolute()), "r", **ANY_TAGS) as container:
-            stream = container.streams.best("video")
-            if not isinstance(stream, av.VideoStream):
-                raise InputError(f"{path}: it has no video stream")
-            yield container, stream
-    except av.FFmpegError as error:
-        raise InputError(f"{path}: {_cause(path, error)}") from error
-
-
-def _cause(path: Path, error: av.FFmpegError) -> str:
-    if isinstance(error, OSError):
-        return str(error.strerror)
-    with path.open("rb") as file:
-        head = file.read(64)
-    if not head:
-        return "the file is empty (zero bytes)"
-    if head.startswith(b"version https://git-lfs"):
-        return "it is a Git LFS pointer, not a video. Run: git lfs pull"
-    return f"it is damaged, cut short or not a video ({error.strerror})"
 
 
 @dataclass(frozen=True)
@@ -50,9 +28,10 @@ class Timeline:
 
     times: np.ndarray
     duration: float
-    stamps: np.ndarray | None  # Each frame's timestamp, where the container's can be trusted.
-    key_packets: np.ndarray  # For each frame, the packet that decoding must start from.
-    packets: np.ndarray  # For each frame, its own packet.
+    stamps: np.ndarray | None  # Each frame's timestamp, where the container stores the order shown.
+    packets: np.ndarray  # For each frame, its own packet. Without stamps, they are in the order stored.
+    key_frames: np.ndarray  # The later frames at which the container says that decoding can start.
+    first_packet: int  # Where decoding starts for the frames before those.
 
     def span(self, start: float | None, end: float | None) -> range:
         """The frames whose time lies in [start, end)."""
@@ -72,45 +51,55 @@ class Timeline:
 
 
 def read_timeline(path: Path) -> Timeline:
+    """Read a file's packets once. A file that is cut short, or beyond a limit, is refused."""
     with open_video(path) as (container, stream):
-        packets, reached, cut = [], 0.0, False
+        check_limit(path, len(stream.index_entries), MAX_FRAMES, "frames")
+        values, count, reached, cut = array("d"), 0, 0.0, False
         for packet in container.demux():
-            if packet.size and packet.pts is not None and packet.time_base:
-                reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-            if packet.size and packet.stream_index == stream.index:
-                packets.append((packet.pts, packet.dts, packet.is_keyframe, packet.is_discard))
-                cut = packet.is_corrupt
-        if not packets or all(hidden for *_, hidden in packets):
-            raise InputError(f"{path}: it holds no frames")
-        timeline = _arrange(np.array(packets, dtype=float), container, stream)
+            if not packet.size:
+                continue
+            pts, dts, duration = packet.pts, packet.dts, packet.duration or 0
+            if pts is not None:
+                reached = max(reached, (pts + duration) * float(packet.time_base or 0))
+            if packet.stream_index == stream.index:
+                count, cut = count + 1, packet.is_corrupt
+                check_limit(path, count, MAX_FRAMES, "frames or more")
+                values.extend((nan if pts is None else pts, nan if dts is None else dts, duration))
+                values.extend((packet.is_keyframe, packet.is_discard))
+        timeline = _arrange(path, np.frombuffer(values).reshape(-1, 5), container, stream)
+        check_limit(path, timeline.duration / 3600, MAX_HOURS, "hours of video by its timestamps")
         if cut or _promises_more(path, container, stream, timeline, reached):
             raise InputError(f"{path}: {STOPS_EARLY}")
         return timeline
 
 
-def _arrange(packets: np.ndarray, container: InputContainer, stream: av.VideoStream) -> Timeline:
-    pts, dts, is_key, hidden = packets.T
-    numbers = np.arange(len(packets))
-    keys = numbers[is_key == 1] if is_key.any() else numbers[:1]
+def _arrange(path: Path, packets: np.ndarray, container: InputContainer, stream: av.VideoStream) -> Timeline:
+    pts, dts, durations = packets.T[:3] * float(stream.time_base or 0)
+    is_key, hidden = packets.T[3:] == 1
     # A recording may begin before its first key frame, with frames that nothing can show.
-    shown = numbers[(hidden == 0) & (numbers >= keys[0])]
-    tick, nominal_gap = float(stream.time_base or 0), 1 / float(stream.guessed_rate or 25)
-    is_avi = container.format.name == "avi"
-    if not is_avi and not np.isnan(pts).any() and _steady(pts[keys]) and len(np.unique(pts)) == len(pts):
-        shown = shown[pts[shown] >= pts[keys[0]]]
-        shown = shown[np.argsort(pts[shown])]
-        stamps, times = pts[shown], pts[shown] * tick
-        key_packets = keys[np.searchsorted(pts[keys], stamps, side="right") - 1]
+    first = int(is_key.argmax()) if is_key.any() else 0
+    shown = first + np.flatnonzero(~hidden[first:])
+    if not len(shown):
+        raise InputError(f"{path}: it holds no frames")
+    name, nominal_gap = container.format.name, 1 / float(stream.guessed_rate or 25)
+    # Ogg stores a still picture as a long step.
+    may_jump = bool(container.format.flags & Flags.ts_discont.value) and name != "ogg"
+    if name == "avi" or (name == "asf" and stream.codec_context.has_b_frames) or np.isnan(pts[shown]).any():
+        # AVI and ASF store no display order, and raw streams no times.
+        stamps, key_frames = None, shown[:0]
+        times = clock.spread_repeats(clock.decoding_times(dts[shown], may_jump, nominal_gap), nominal_gap)
     else:
-        # AVI stores no display order, raw streams no times, and joined broadcasts restart their clock.
-        stamps, key_packets = None, np.full(len(shown), keys[0])
-        times = dts[shown] * tick if _steady(dts[shown]) else np.arange(len(shown)) * nominal_gap
-    last_gap = times[-1] - times[-2] if len(times) > 1 else nominal_gap
-    return Timeline(times - times[0], times[-1] - times[0] + last_gap, stamps, key_packets, shown)
-
-
-def _steady(clock: np.ndarray) -> bool:
-    return bool(np.isfinite(clock).all() and (np.diff(clock) > 0).all())
+        gap = clock.usual_gap(pts[shown], nominal_gap)
+        joined = clock.join_pieces(pts[shown], dts[shown], is_key[shown], may_jump, gap)
+        order = np.argsort(joined, kind="stable")
+        if not hidden[first]:
+            order = order[joined[order] >= joined[0]]
+        shown, stamps = shown[order], joined[order]
+        times = clock.spread_repeats(stamps, gap)
+        is_distinct = (np.diff(stamps, prepend=stamps[0]) > 0) & (np.diff(stamps, append=np.inf) > 0)
+        key_frames = np.flatnonzero(is_key[shown] & is_distinct)
+    duration = times[-1] - times[0] + clock.last_duration(times, durations[shown[-1]], name in ANIMATIONS, nominal_gap)
+    return Timeline(times - times[0], duration, stamps, shown, key_frames, first)
 
 
 def _promises_more(

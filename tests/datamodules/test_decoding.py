@@ -10,10 +10,11 @@ import pytest
 from actionbench.datamodules.cache import compute, compute_now
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.video import decoders, read_frames
+from actionbench.datamodules.video import frames as decoding
+from actionbench.datamodules.video import read_frames
 from actionbench.datamodules.video.clip import VideoView
+from actionbench.datamodules.video.container import ANY_TAGS
 from actionbench.datamodules.video.reader import VideoReader
-from actionbench.datamodules.video.timeline import ANY_TAGS
 from tests.videos import numbered, numbers, write_video
 
 needs_decord = pytest.mark.skipif(not find_spec("decord"), reason="decord has no wheel for this machine")
@@ -140,8 +141,8 @@ def test_only_the_segments_outside_the_video_fail(tmp_path):
 
 def test_500_segments_cost_one_pass_and_flat_memory(tmp_path, monkeypatch):
     path = write_video(tmp_path / "game.mp4", numbered(4000), 25, "libx264", {"g": "4", "preset": "ultrafast"})
-    decoded, original = [], decoders._decode_needed
-    monkeypatch.setattr(decoders, "_decode_needed", lambda *a: (decoded.append(1) or f for f in original(*a)))
+    decoded, original = [], decoding._decode_run
+    monkeypatch.setattr(decoding, "_decode_run", lambda *a: (decoded.append(1) or f for f in original(*a)))
     tracemalloc.start()
     found = sampled(path, [(8 * i / 25, (8 * i + 3) / 25) for i in range(500)])
     peak = tracemalloc.get_traced_memory()[1]
