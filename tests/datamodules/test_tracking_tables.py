@@ -27,7 +27,7 @@ def windows(tmp_path, lines, game="G0", player="Ann"):
     return [str(poses) if isinstance(poses, InputError) else poses[0].joints[0] for poses in found]
 
 
-@pytest.mark.parametrize("slip", ["left_wirst", "lft wrist", "leftwrist", "left_wrists", ""])
+@pytest.mark.parametrize("slip", ["left_wirst", "lft wrist", "leftwrist", "left_wrists", "muñeca", ""])
 def test_a_misspelt_joint_is_refused_with_its_first_line(tmp_path, slip):
     lines = rows("G0", "Ann", range(2)) + [row.replace("left_wrist", slip) for row in rows("G0", "Ann", range(2, 6))]
     with pytest.raises(InputError, match=f"line 45.*{slip}.*left_wrist" if slip else "line 45 names no joint"):

@@ -19,7 +19,7 @@ def _unfilled_array(shape: tuple[int, ...], *_: object) -> NoReturn:
     raise ValueError("it asks for an array whose values it does not hold")
 
 
-def _empty_array(_: object, shape: tuple[int, ...], dtype: bytes) -> np.ndarray:
+def _empty_array(_: object, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """What an array is until the pickle fills it."""
     return np.empty(0, dtype) if shape == (0,) else _unfilled_array(shape)
 

@@ -81,17 +81,21 @@ class _Table:
         return padded
 
     def check_joints(self) -> None:
-        """A name outside the layout is a slip if it only ever stands where a joint with a like name is lacking."""
+        """A name outside the layout is a slip if it only ever stands where a joint is lacking.
+
+        That joint has a like name, or is lacking nowhere else.
+        """
+        joints, gaps = np.array(self.layout.joints), ~self.filled & self.filled.any(axis=1, keepdims=True)
         for name, rows in pd.concat(self.other_joints).groupby("joint", sort=False, observed=True):
-            is_lacking = ~self.filled[rows["place"]].any(axis=0)
-            lacking = {plain(joint): joint for joint in np.array(self.layout.joints)[is_lacking]}
             if not name:
                 raise ValueError(f"line {rows.index[0]} names no joint")
-            if meant := get_close_matches(plain(name), lacking, n=1):
-                raise ValueError(
-                    f"line {rows.index[0]}: the layout has no joint {name!r}. Did you mean {lacking[meant[0]]}?"
-                )
-        if self.filled.any() and len(absent := np.array(self.layout.joints)[~self.filled.any(axis=0)]):
+            places = rows["place"].unique()
+            lacking = {plain(joint): joint for joint in joints[~self.filled[places].any(axis=0)]}
+            alike = [lacking[joint] for joint in get_close_matches(plain(name), lacking, n=1)]
+            replaced = joints[gaps[places].all(axis=0) & (gaps.sum(axis=0) == len(places))]
+            if meant := [*alike, *replaced]:
+                raise ValueError(f"line {rows.index[0]}: the layout has no joint {name!r}. Did you mean {meant[0]}?")
+        if self.filled.any() and len(absent := joints[~self.filled.any(axis=0)]):
             raise ValueError(f"no window has the joints {', '.join(absent)}. Check their names, and dataset.layout")
 
     def misspelt_names(self) -> dict[int, str]:
