@@ -80,8 +80,8 @@ def _overview(dataset: Dataset) -> Grid:
 
 def _classes(dataset: Dataset) -> Grid:
     seconds = dataset.summary(max(dataset.catalog.modalities))["seconds"]
-    table = pd.DataFrame({"group": dataset.catalog.groups, "seconds": seconds})
-    by_label = table.groupby(np.array(dataset.catalog.labels, dtype=object))
+    table = pd.DataFrame({"label": dataset.catalog.labels, "group": dataset.catalog.groups, "seconds": seconds})
+    by_label = table.groupby("label")
     rows = [
         [label, f"{len(own):,}", f"{own['group'].nunique():,}", _range(own["seconds"].to_numpy(), ".2f")]
         for label in dataset.catalog.classes
