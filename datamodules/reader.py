@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -53,6 +53,10 @@ class Reader(Keyed, ABC):
     def mismatch(self, other: Any) -> str:
         """What keeps a model that was trained with this reader from taking the other's recordings."""
         return ""
+
+    def suited_to(self, sources: Iterable[Source]) -> "Reader":
+        """The reader for a dataset of these sources, where all of them lack something that it would ask for."""
+        return self
 
     def units(self, whole: Source, typical_seconds: float) -> list[tuple[Source, tuple[float, float]]] | None:
         """Where a modality can tell: each single action of a long recording, as what to label and when it happens."""

@@ -100,6 +100,7 @@ def list_dataset(settings: Settings) -> Dataset:
             f"{dataset.name} has {len(catalog):,} samples in {len(catalog.classes):,} classes. "
             f"The limits are {MOST_SAMPLES:,} and {MOST_CLASSES:,}."
         )
+    readers |= {name: readers[name].suited_to(catalog.sources(name)) for name in catalog.modalities & readers.keys()}
     cache = ViewCache(settings.cache_dir, settings.cache_views)
     if unread := sorted(catalog.modalities - readers.keys()):
         raise InputError(f"{dataset.name} has {unread[0]} data. Skeletons need a layout, and imu needs sensors.")

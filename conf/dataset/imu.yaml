@@ -3,8 +3,8 @@ manifest: null
 group_pattern: null
 sensors: [sensor]
 rate: null  # These three must be given.
-acceleration_unit: null  # m/s2 or g
-rotation_unit: null  # rad/s or deg/s
+acceleration_unit: null  # m/s2 or g. A unit in a header counts before these.
+rotation_unit: null  # rad/s, deg/s, or none without a gyroscope
 time_unit: s
 longest_gap: 0.5
 window: null  # Seconds. By default each file, or each row of the manifest, is one sample.

@@ -1,52 +1,158 @@
-"""Each kind of sensor file, as its times and its values of (rows, sensors, 9), in the file's own units."""
+"""Each kind of sensor file, as the readings that it holds."""
 
-from collections.abc import Sequence
-from itertools import product
+import codecs
+import io
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.io import loadmat
 
-from actionbench.datamodules.errors import suggest
-from actionbench.datamodules.numeric_tables import read_chunks
+from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.imu.clock import find_clock
+from actionbench.datamodules.imu.header import CHANNELS, Header, find_header
+from actionbench.datamodules.imu.units import plain
+from actionbench.datamodules.matlab import read_variable
+from actionbench.datamodules.numeric_tables import LongTable, has_decimal_commas, read_head
+from actionbench.datamodules.tables import HEADER_WITHIN_LINES
 
-Recorded = tuple[pd.Series | None, np.ndarray]  # Times by their line, if the file has any.
-
+TABLES = (".csv", ".tsv")
+TEXTS = (".txt", ".dat", ".log")  # These may be prose too.
+DOCUMENTS = re.compile(r"read_?me|licen[cs]e|changelog", re.IGNORECASE)
 DSADS_SENSORS = ("torso", "right_arm", "left_arm", "right_leg", "left_leg")
-SPELLINGS = {"a": ("a", "acc", "accel"), "g": ("g", "gyr", "gyro"), "m": ("m", "mag")}
+DEVICE_COLUMN = re.compile(r"(sensor|device|imu|node)(id|name|number)?")
+NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+MOST_BYTES = 4 * 10**9
+TAIL_BYTES = 4096
 
 
-def read_csv(path: Path, sensors: Sequence[str]) -> Recorded:
-    """Columns like arm_ax to arm_gz, and optionally arm_mx to arm_mz and time. One sensor needs no prefix."""
-    columns = [[f"{sensor}_{kind}{axis}" for kind in SPELLINGS for axis in "xyz"] for sensor in sensors]
-    aliases = dict.fromkeys(("t", "timestamp"), "time")
-    for sensor, kind, axis, joiner in product(sensors, SPELLINGS, "xyz", ("", "_")):
-        prefixes = [f"{sensor}_", *[""] * (len(sensors) == 1)]
-        spellings = (f"{prefix}{word}{joiner}{axis}" for prefix in prefixes for word in SPELLINGS[kind])
-        aliases |= dict.fromkeys(spellings, f"{sensor}_{kind}{axis}")
-    required, magnetic = ([name for own in columns for name in own[part]] for part in (slice(6), slice(6, 9)))
-    chunks = list(read_chunks(path, required, optional=["time", *magnetic], aliases=aliases))
-    if not sum(map(len, chunks)):
-        raise ValueError("no rows follow the header")
-    rows = pd.concat(chunks)
-    return rows.get("time"), np.stack([rows.reindex(columns=own).to_numpy() for own in columns], axis=1)
+@dataclass(frozen=True)
+class Readings:
+    """A file's rows, in the order and the units in which it has them."""
+
+    values: np.ndarray  # (rows, sensors, 9), and NaN where it has none.
+    seconds: np.ndarray | None = None
+    units: Mapping[tuple[int, int], str] = field(default_factory=dict)  # The stated ones, by sensor and channel.
+    has_rotation: bool = True
+    is_torn: bool = False  # An unfinished last line was left out.
 
 
-def read_dsads(path: Path, sensors: Sequence[str]) -> Recorded:
-    """45 numbers a line, with no header."""
-    if unknown := [name for name in sensors if name not in DSADS_SENSORS]:
-        raise ValueError(
-            f"a .txt file is read as DSADS, which has no {unknown[0]}. {suggest(unknown[0], DSADS_SENSORS)}"
-        )
-    values = np.loadtxt(path.read_bytes().splitlines() or [b"empty"], delimiter=",", ndmin=2)
-    return None, values.reshape(len(values), len(DSADS_SENSORS), 9)[:, [*map(DSADS_SENSORS.index, sensors)]]
+def read_file(path: Path, sensors: Sequence[str], time_unit: str, rate: float) -> Readings:
+    """`time_unit` is that of a clock that states none."""
+    if (size := path.stat().st_size) > MOST_BYTES:
+        raise ValueError(f"it has {size:,} bytes, and the limit is {MOST_BYTES:,}. Split it")
+    if path.suffix.lower() == ".mat":
+        return _read_mat(path, sensors)
+    content = path.read_bytes()
+    if path.suffix.lower() == ".txt" and _is_dsads(content):
+        return _read_dsads(content, sensors)
+    return _read_table(path, content, sensors, time_unit, rate)
 
 
-def read_mat(path: Path, sensors: Sequence[str]) -> Recorded:
-    """As in UTD-MHAD."""
+def is_recording(path: Path, sensors: Sequence[str]) -> bool:
+    """False only for prose. A file that cannot be told is a recording, so that reading it names the cause."""
+    if path.suffix.lower() not in TEXTS:
+        return True
+    if DOCUMENTS.search(path.stem):
+        return False
+    try:
+        lines = [line for line in _first_lines(path) if line.strip()][: 2 * HEADER_WITHIN_LINES]
+    except (OSError, InputError):
+        return True
+    rows = sum(map(_is_row, lines))
+    return 2 * rows >= len(lines) or (rows > 0 and read_header(path, sensors) is not None)
+
+
+def read_header(path: Path, sensors: Sequence[str]) -> Header | None:
+    """None for a file that is no table of these sensors."""
+    try:
+        return find_header(path, _first_lines(path), sensors)
+    except (OSError, InputError):
+        return None
+
+
+def _first_lines(path: Path) -> list[str]:
     with path.open("rb") as file:
-        values = loadmat(file).get("d_iner")
-    if values is None or values.shape[1:] != (6,) or len(sensors) > 1:
+        return read_head(path, file)[0]
+
+
+def _is_row(line: str) -> bool:
+    cells = re.split(r"[\s,;|]+", line[:TAIL_BYTES].strip())
+    return sum(bool(re.fullmatch(NUMBER, cell.strip('"'))) for cell in cells) >= max(3, len(cells) / 2)
+
+
+def _read_table(path: Path, content: bytes, sensors: Sequence[str], time_unit: str, rate: float) -> Readings:
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:2]
+    written = content if is_wide else content.rstrip(b"\xff\0")  # Erased flash follows a write that was cut off.
+    lines, encoding = read_head(path, io.BytesIO(written))
+    header = find_header(path, lines, sensors)
+    if is_torn := not is_wide and _is_torn(written, header.separator, len(written) < len(content)):
+        written = written[: written.rfind(b"\n") + 1]
+    has_commas = has_decimal_commas(lines, header.line_count - 1, header.separator)
+    table = LongTable(path, encoding, header.separator, header.line_count, len(header.cells), has_commas)
+
+    blocks, others = [], []
+    for rows in table.chunks(io.BytesIO(written), {place: header.cells[place] for place in header.channels}):
+        blocks.append(block := np.full((len(rows), len(sensors), len(CHANNELS)), np.nan))
+        for place, channel in header.channels.items():
+            name = f"{sensors[channel.sensor]}_{channel.name}"
+            block[:, channel.sensor, CHANNELS.index(channel.name)] = table.numbers(name, rows[place])
+        others.append(rows.drop(columns=[*header.channels, table.width]))
+    if not sum(map(len, blocks)):
+        raise ValueError("no rows follow the header")
+    values = np.concatenate(blocks)
+    columns = [(header.headings[place], _joined(table, [rows[place] for rows in others])) for place in others[0]]
+    _refuse_mixed_devices(columns, np.isfinite(values[:, 0, 0]))
+    units = {(c.sensor, CHANNELS.index(c.name)): c.unit for c in header.channels.values() if c.unit}
+    return Readings(values, find_clock(table, columns, time_unit, rate), units, header.has_rotation, is_torn)
+
+
+def _is_torn(content: bytes, separator: str, is_cut_off: bool) -> bool:
+    """Whether the last line has no line end, and holds less than the lines above it."""
+    *above, last = (line.strip(b"\r ").split(separator.encode()) for line in content[-TAIL_BYTES:].split(b"\n"))
+    if last == [b""] or len(above) < 2 or content.endswith(b"\r"):
+        return False
+    ends = {cells[-1] for cells in above[1:]}
+    is_cut_number = re.fullmatch(rb"[-+]?|[-+]?[\d.,]+[eE][-+]?", last[-1]) is not None and last[-1] not in ends
+    return is_cut_off or is_cut_number or len(last) < min(map(len, above[1:]))
+
+
+def _joined(table: LongTable, chunks: list[pd.Series]) -> pd.Series:
+    """A column as numbers if it holds nothing else, which a repeated header keeps pandas from seeing."""
+    cells = pd.concat(chunks)
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells
+    if re.fullmatch(NUMBER, str(cells.iloc[0]).strip().replace(",", ".")):
+        with suppress(InputError):
+            return table.numbers("", cells.astype("string"))
+    return cells
+
+
+def _refuse_mixed_devices(columns: Sequence[tuple[str, pd.Series]], has_acceleration: np.ndarray) -> None:
+    for heading, cells in columns:
+        if DEVICE_COLUMN.fullmatch(plain(heading)) and cells[has_acceleration].nunique() > 1:
+            raise ValueError(f"by its column {heading!r} it mixes several sensors. Give each its columns, as in arm_ax")
+
+
+def _is_dsads(content: bytes) -> bool:
+    """45 numbers a line, with no header."""
+    cells = content[:TAIL_BYTES].decode("latin-1").lstrip().partition("\n")[0].split(",")
+    return len(cells) == len(DSADS_SENSORS) * len(CHANNELS) and bool(re.fullmatch(NUMBER, cells[0]))
+
+
+def _read_dsads(content: bytes, sensors: Sequence[str]) -> Readings:
+    if unknown := [name for name in sensors if name not in DSADS_SENSORS]:
+        raise ValueError(f"it is laid out as DSADS, which has no {unknown[0]}. {suggest(unknown[0], DSADS_SENSORS)}")
+    values = np.loadtxt(content.splitlines(), delimiter=",", ndmin=2)
+    return Readings(values.reshape(len(values), len(DSADS_SENSORS), -1)[:, [*map(DSADS_SENSORS.index, sensors)]])
+
+
+def _read_mat(path: Path, sensors: Sequence[str]) -> Readings:
+    """As in UTD-MHAD."""
+    values = read_variable(path, "d_iner")
+    if values.shape[1:] != (6,) or not len(values) or len(sensors) > 1:
         raise ValueError("it holds no d_iner of (rows, 6), or the dataset names more than its one sensor")
-    return None, np.pad(values[:, None].astype(float), [(0, 0), (0, 0), (0, 3)], constant_values=np.nan)
+    return Readings(np.pad(values[:, None].astype(float), [(0, 0), (0, 0), (0, 3)], constant_values=np.nan))

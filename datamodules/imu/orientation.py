@@ -8,7 +8,7 @@ tilted estimate makes the velocity run away, and a worn sensor's velocity does n
 import numpy as np
 from numba import njit
 
-from actionbench.datamodules.imu.signals import GRAVITY
+from actionbench.datamodules.imu.units import GRAVITY
 
 # Noise densities, per root hertz.
 GYRO_NOISE = np.radians(0.02)

@@ -1,41 +1,50 @@
 """Open any kind of sensor file, and hand out its signals in SI units at an even rate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
-from scipy.ndimage import uniform_filter1d
 
 from actionbench.datamodules.catalog import Source
-from actionbench.datamodules.errors import InputError, readable
+from actionbench.datamodules.errors import InputError, LayoutError, readable
 from actionbench.datamodules.files import find_samples
 from actionbench.datamodules.imu import formats
+from actionbench.datamodules.imu.resampling import resampled
 from actionbench.datamodules.imu.segmentation import single_actions
-from actionbench.datamodules.imu.signals import GRAVITY, Signals
+from actionbench.datamodules.imu.signals import Signals, runs
+from actionbench.datamodules.imu.units import ACCELERATION, GRAVITY, ROTATION, plain
 from actionbench.datamodules.limbs import COMBINATIONS
 from actionbench.datamodules.listing import MANIFEST
 from actionbench.datamodules.reader import Reader, segment
 from actionbench.datamodules.sequences import Ticks, summary
 from actionbench.datamodules.view import View
 
-FORMATS = {".csv": formats.read_csv, ".tsv": formats.read_csv, ".txt": formats.read_dsads, ".mat": formats.read_mat}
-UNITS = {"m/s2": 1, "g": GRAVITY, "rad/s": 1, "deg/s": np.pi / 180, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+SUFFIXES = (*formats.TABLES, *formats.TEXTS, ".mat")
 FASTEST_TURN = 100  # rad/s, beyond any wearable gyroscope's range.
-MOST_STEPS = 50_000_000
+REPAIRS = ("rows put in the order of their times", "unfinished last lines left out")
+
+
+@dataclass(frozen=True)
+class SensorTimeline(Ticks):
+    """Even steps, which long gaps may interrupt."""
+
+    stretches: list[list[float]]  # The start and end in seconds of each part between gaps.
 
 
 @dataclass(frozen=True)
 class ImuReader(Reader):
-    """`rate` is what every recording is resampled to, and the rate of one that has no times."""
+    """`rate` is what every recording is resampled to, and the rate of one that has no times.
+
+    The units are those of columns that state none. With `rotation_unit="none"`, all rotation reads as zero.
+    """
 
     sensors: tuple[str, ...]
     rate: Annotated[float, Field(gt=0, le=1e4)]
     acceleration_unit: Literal["m/s2", "g"]
-    rotation_unit: Literal["rad/s", "deg/s"]
+    rotation_unit: Literal["rad/s", "deg/s", "none"]
     time_unit: Literal["s", "ms", "us", "ns"] = "s"
     longest_gap: Annotated[float, Field(gt=0)] = 0.5  # Seconds. Shorter ones are bridged.
 
@@ -43,19 +52,33 @@ class ImuReader(Reader):
     def summaries(self) -> list[View]:
         return [SignalSummary(reader=self)]
 
-    def find(self, root: Path) -> list[Path]:
-        """Text files are DSADS's, so a README is not taken for one."""
-        files = find_samples(root, FORMATS, "sensor")
-        others = ("_skeleton.mat", MANIFEST, COMBINATIONS)
-        return [f for f in files if not f.name.endswith(others) and (f.suffix != ".txt" or f.stem[1:].isdecimal())]
+    @property
+    def has_gyroscope(self) -> bool:
+        return self.rotation_unit != "none"
 
-    def timeline(self, path: Path) -> Ticks:
-        return Ticks(len(self.open(path).rotation), self.rate)
+    def suited_to(self, sources: Iterable[Source]) -> "ImuReader":
+        """This reader, or one without a gyroscope if none of the files has one."""
+        headers = (formats.read_header(path, self.sensors) for path in dict.fromkeys(s.path for s in sources))
+        return replace(self, rotation_unit="none") if all(h and not h.has_rotation for h in headers) else self
+
+    def find(self, root: Path) -> list[Path]:
+        others = ("_skeleton.mat", MANIFEST, COMBINATIONS)
+        files = [file for file in find_samples(root, SUFFIXES, "sensor") if not file.name.endswith(others)]
+        if not (recordings := [file for file in files if formats.is_recording(file, self.sensors)]):
+            raise LayoutError(f"{root} holds no sensor files.")
+        return recordings
+
+    def timeline(self, path: Path) -> SensorTimeline:
+        present = self.open(path).is_present
+        return SensorTimeline(len(present), self.rate, (runs(present) / self.rate).tolist())
 
     def mismatch(self, other: "ImuReader") -> str:
-        return "" if (self.sensors, self.rate) == (other.sensors, other.rate) else "sensors or rates"
+        ours, theirs = ((reader.sensors, reader.rate, reader.has_gyroscope) for reader in (self, other))
+        return "" if ours == theirs else "sensors or rates"
 
-    def units(self, whole: Source, typical_seconds: float) -> list[tuple[Source, tuple[float, float]]]:
+    def units(self, whole: Source, typical_seconds: float) -> list[tuple[Source, tuple[float, float]]] | None:
+        if not self.has_gyroscope:  # Effort is mostly the rate of turn.
+            return None
         signals = self.open(whole.path)
         span = segment(whole, Ticks(len(signals.rotation), self.rate))
         found = (single_actions(signals[span.start : span.stop], typical_seconds) + span.start) / self.rate
@@ -77,57 +100,53 @@ class ImuReader(Reader):
                 yield source, [signals[span.start : span.stop]] * len(views)
 
     def open(self, path: Path) -> Signals:
-        """Time counts from the first row."""
+        """Time counts from the earliest row."""
         with readable(path):
-            stamps, values = FORMATS.get(path.suffix.lower(), formats.read_csv)(path, self.sensors)
-            times = np.arange(len(values)) / self.rate if stamps is None else self._seconds(stamps)
-            values = self._even(times, values)
-            acceleration = values[..., :3] * UNITS[self.acceleration_unit]
-            signals = Signals(acceleration, values[..., 3:6] * UNITS[self.rotation_unit], values[..., 6:], self.rate)
-            self._check_units(signals)
+            readings = formats.read_file(path, self.sensors, self.time_unit, self.rate)
+            if self.has_gyroscope and not readings.has_rotation:
+                raise ValueError(
+                    "it has no columns gx, gy and gz. To train on acceleration alone, pass dataset.rotation_unit=none"
+                )
+            values = readings.values
+            times = np.arange(len(values)) / self.rate if readings.seconds is None else readings.seconds
+            if len(late := times[times < np.maximum.accumulate(times)]):
+                order = np.argsort(times, kind="stable")
+                times, values = times[order], values[order]
+            values = resampled(times, values, self.rate, self.longest_gap)
+            acceleration = values[..., :3] * self._scales(readings, range(3), ACCELERATION, self.acceleration_unit)
+            if self.has_gyroscope:
+                rotation = values[..., 3:6] * self._scales(readings, range(3, 6), ROTATION, self.rotation_unit)
+            else:
+                rotation = np.zeros_like(acceleration)
+            mended = (late * self.rate).astype(int), np.full(int(readings.is_torn), len(values) - 1)
+            repairs = dict(zip(REPAIRS, mended, strict=True))
+            signals = Signals(acceleration, rotation, values[..., 6:], self.rate, repairs=repairs)
+            self._check_units(signals, readings)
         return signals
 
-    def _seconds(self, stamps: pd.Series) -> np.ndarray:
-        if len(wrong := stamps.index[stamps.isna() | (stamps.diff() < 0)]):
-            raise ValueError(f"the time on line {wrong[0]} is missing, or earlier than the one before")
-        times = (stamps.to_numpy() - stamps.iloc[0]) * UNITS[self.time_unit]
-        steps = np.diff(np.unique(times))
-        if len(times) > 1 and not (len(steps) and 1 / 50 < np.median(steps) * self.rate < 50):
-            pace = np.median(steps) if len(steps) else 0
-            raise ValueError(f"its rows are {pace:.3g} s apart, at a rate of {self.rate:g}. Check dataset.time_unit")
-        if times[-1] * self.rate > MOST_STEPS:
-            raise ValueError(f"its times span {times[-1]:,.0f} s, and the limit is {MOST_STEPS:,} steps at its rate")
-        return times
+    def _scales(self, readings: formats.Readings, channels: range, scales: dict[str, float], unit: str) -> np.ndarray:
+        units = [
+            [readings.units.get((sensor, c), plain(unit)) for c in channels] for sensor in range(len(self.sensors))
+        ]
+        return np.array([[scales[name] for name in names] for names in units])
 
-    def _even(self, times: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Each channel from its own rows, since loggers give each sensor's readings their own."""
-        ticks = np.arange(int(times[-1] * self.rate + 1e-3) + 1) / self.rate
-        even = np.full((len(ticks), values[0].size), np.nan)
-        for channel, own in enumerate(values.reshape(len(values), -1).T):
-            if (known := np.isfinite(own)).any():
-                at, own = times[known], own[known]
-                if (width := round(len(at) / len(ticks))) > 1:  # Averaged first, so that nothing aliases.
-                    at, own = (uniform_filter1d(series, width, mode="nearest") for series in (at, own))
-                edges = np.concatenate([[0], at, ticks[-1:]])
-                gaps = np.flatnonzero(np.diff(edges) > max(self.longest_gap, 1.5 / self.rate))
-                even[:, channel] = np.interp(ticks, at, own)
-                for start, end in zip(edges[gaps], edges[gaps + 1], strict=True):
-                    even[np.searchsorted(ticks, start, "right") : np.searchsorted(ticks, end), channel] = np.nan
-        return even.reshape(len(ticks), *values.shape[1:])
+    def _check_units(self, signals: Signals, readings: formats.Readings) -> None:
+        def advice(channel: int, setting: str) -> tuple[str, str]:
+            if (0, channel) in readings.units:
+                return "its header says", "Check the header's units"
+            return getattr(self, setting), f"Check dataset.{setting}"
 
-    def _check_units(self, signals: Signals) -> None:
         if not (present := signals.is_present).any():
             raise ValueError("no row has every sensor's acceleration and rotation")
         usual = np.median(np.linalg.norm(signals.acceleration[present], axis=2)) / GRAVITY
         if not 0.2 < usual < 6:
+            unit, check = advice(0, "acceleration_unit")
             raise ValueError(
-                f"read as {self.acceleration_unit}, its usual acceleration is {usual:.2g} g. "
-                "Check dataset.acceleration_unit. The readings must include gravity"
+                f"read as {unit}, its usual acceleration is {usual:.2g} g. {check}. The readings must include gravity"
             )
         if np.quantile(np.abs(signals.rotation[present]), 0.99) > FASTEST_TURN:
-            raise ValueError(
-                f"read as {self.rotation_unit}, it turns faster than any limb. Check dataset.rotation_unit"
-            )
+            unit, check = advice(3, "rotation_unit")
+            raise ValueError(f"read as {unit}, it turns faster than any limb. {check}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,4 +168,6 @@ class SignalSummary(ImuView):
     is_summary: ClassVar[bool] = True
 
     def compute(self, signals: Signals) -> np.ndarray:
-        return summary(signals.duration, signals.rotation.astype(np.float32))
+        motion = signals.rotation if self.reader.has_gyroscope else signals.acceleration
+        repairs = {kind: len(signals.repairs.get(kind, ())) for kind in REPAIRS}
+        return summary(signals.duration, motion.astype(np.float32), repairs)

@@ -1,12 +1,13 @@
 """What wearable views are computed from."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-GRAVITY = 9.80665
+from actionbench.datamodules.imu.units import GRAVITY
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Signals:
     magnetic: np.ndarray  # In any unit, and NaN for a sensor without a magnetometer.
     rate: float
     cut_from: "tuple[Signals, slice] | None" = None
+    repairs: Mapping[str, np.ndarray] = field(default_factory=dict)  # The steps at which the reader made each kind.
 
     @property
     def duration(self) -> float:
@@ -28,7 +30,10 @@ class Signals:
         return np.isfinite(self.acceleration + self.rotation).all(axis=(1, 2))
 
     def __getitem__(self, span: slice) -> "Signals":
-        return Signals(self.acceleration[span], self.rotation[span], self.magnetic[span], self.rate, (self, span))
+        start, stop, _ = span.indices(len(self.rotation))
+        repairs = {kind: steps[(start <= steps) & (steps < stop)] - start for kind, steps in self.repairs.items()}
+        vectors = self.acceleration[span], self.rotation[span], self.magnetic[span]
+        return Signals(*vectors, self.rate, (self, span), repairs)
 
     @cached_property
     def orientation(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The user's own sensor recordings, whole or cut into windows."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +11,17 @@ from pydantic import PositiveFloat
 
 from actionbench.datamodules import listing
 from actionbench.datamodules.catalog import Sample
-from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.errors import InputError, bullets
+from actionbench.datamodules.files import find_files
 from actionbench.datamodules.imu.reader import ImuReader
 from actionbench.datamodules.imu.signals import runs
 from actionbench.datamodules.reader import Reader, segment
 from actionbench.datamodules.sequences import Ticks
 
 log = logging.getLogger(__name__)
+
+MOST_WINDOWS = 2_000_000
+UNREAD_FORMATS = {".xlsx", ".xls", ".json", ".parquet", ".h5", ".npy", ".npz", ".gz", ".bin", ".cwa", ".gt3x", ".fit"}
 
 
 def list_samples(
@@ -30,8 +34,25 @@ def list_samples(
 ) -> list[Sample]:
     if not isinstance(reader := readers.get("imu"), ImuReader):
         raise InputError("Name the sensors that the files hold, as in dataset.sensors=[arm,leg].")
-    samples = listing.grouped(listing.own_samples(root, manifest, "imu", reader.find), lambda _: "", group_pattern)
-    return _windows(samples, reader, window, stride or window / 2) if window else samples
+    if stride and not window:
+        raise InputError("dataset.stride is the step between windows, so it needs dataset.window.")
+    listed = listing.own_samples(
+        root, manifest, "imu", lambda folder: _find(folder, reader), needs_groups=not group_pattern
+    )
+    samples = listing.grouped(listed, lambda _: "", group_pattern)
+    if (suited := reader.suited_to(sample.sources["imu"] for sample in samples)) != reader:
+        log.warning("No recording has a gyroscope's columns, such as gx, gy and gz, so acceleration alone is used.")
+    return _windows(samples, suited, window, stride or window / 2) if window else samples
+
+
+def _find(root: Path, reader: ImuReader) -> list[Path]:
+    """Names the files in class folders that could be recordings in a format that is not read."""
+    recordings = reader.find(root)
+    names = {path.with_suffix("") for path in recordings}
+    unread = [path for path in find_files(root, UNREAD_FORMATS) if path.with_suffix("") not in names]
+    if left_out := [str(path) for path in unread if path.parent != root]:
+        log.warning("These %d files are left out. Save any recording as CSV:%s", len(left_out), bullets(left_out))
+    return recordings
 
 
 def _windows(samples: list[Sample], reader: ImuReader, window: float, stride: float) -> list[Sample]:
@@ -51,8 +72,11 @@ def _windows(samples: list[Sample], reader: ImuReader, window: float, stride: fl
             continue
         for sample, span in zip(own, spans, strict=True):
             stretches = runs(present[span.start : span.stop]) + span.start
-            starts = [at for first, last in stretches for at in range(first, last - length + 1, step)]
-            short += [sample.id] * (not starts)
+            ranges = [range(first, last - length + 1, step) for first, last in stretches]
+            if len(windows) + sum(map(len, ranges)) > MOST_WINDOWS:
+                raise InputError(f"{path} takes the windows past the limit of {MOST_WINDOWS:,}. Raise dataset.stride.")
+            starts = [at for positions in ranges for at in positions]
+            short += [sample] * (not starts)
             for start, end in (np.add.outer(starts, [0, length]) / reader.rate).tolist():
                 source = replace(sample.sources["imu"], start=start, end=end)
                 group = sample.group if len(groups) > 1 else sample.id
@@ -60,5 +84,12 @@ def _windows(samples: list[Sample], reader: ImuReader, window: float, stride: fl
     if len(windows) > 1 == len({sample.group for sample in windows}):
         raise InputError("All windows come from one recording, so any split would put neighbours on both sides.")
     if short:
-        log.warning("%d rows, such as %s, are shorter than a window and give none.", len(short), short[0])
+        _report_short(short, samples, window)
     return windows
+
+
+def _report_short(short: list[Sample], samples: list[Sample], window: float) -> None:
+    lost, totals = (Counter(sample.label for sample in rows) for rows in (short, samples))
+    counts = ", ".join(f"{count} of {totals[label]} in {label}" for label, count in lost.items())
+    names = bullets([sample.id for sample in short])
+    log.warning("%d rows are shorter than a window of %g s and give none (%s):%s", len(short), window, counts, names)
