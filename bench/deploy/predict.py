@@ -6,7 +6,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,19 +16,17 @@ import torch
 from actionbench.bench.config.readers import Readers, restored
 from actionbench.bench.console import progress
 from actionbench.bench.deploy.loading import load_model
+from actionbench.bench.deploy.pieces import SHORTEST_WINDOW, Piece, cut
 from actionbench.bench.deploy.predictor import Stored
-from actionbench.bench.results.models import SavedModel
 from actionbench.bench.results.predictions import probability_columns
 from actionbench.datamodules.cache import compute
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError, LayoutError, unreadable
-from actionbench.datamodules.reader import Reader
 from actionbench.datamodules.skeleton.reader import PoseReader, PoseView
 from actionbench.datamodules.skeleton.shot_views import ShotView
 from actionbench.datamodules.view import View
 
 BATCH = 16
-SHORTEST_WINDOW = 0.05
 # How the files of one take end, in each modality.
 ENDINGS = re.compile(r"[_.-](skeleton|poses?|joints|inertial|imu|color|rgb|video)$", re.IGNORECASE)
 
@@ -42,14 +40,6 @@ class Labels:
     @property
     def complaint(self) -> str:
         return unreadable(self.broken)
-
-
-@dataclass(frozen=True)
-class _Piece:
-    source: Source  # What the model sees.
-    start: float  # The stretch of time that its label stands for.
-    end: float
-    joins: bool = True  # Windows with the same label become one row, and single actions don't.
 
 
 def predict(
@@ -72,7 +62,7 @@ def predict(
     plans = {}
     for file in takes:
         try:
-            plans[file] = _pieces(Source(file, start, end), readers[lead], saved, window)
+            plans[file] = cut(Source(file, start, end), readers[lead], saved, window)
         except InputError as error:
             broken.append(str(error))
 
@@ -84,14 +74,24 @@ def predict(
 
     rows = []
     for file, pieces in plans.items():
-        scored = [piece for piece in pieces if piece.source in found]
-        for _, joined in groupby(scored, key=lambda piece: found[piece.source].argmax() if piece.joins else piece):
-            run = list(joined)
+        for run in _runs(pieces, found):
             mean = np.mean([found[piece.source] for piece in run], axis=0).round(8)
             span = round(run[0].start, 3), round(run[-1].end, 3)
             rows.append([str(file), *span, saved.classes[mean.argmax()], mean.max(), *mean])
     columns = ["path", "start", "end", "predicted", "confidence", *probability_columns(saved.classes)]
     return Labels(pd.DataFrame(rows, columns=columns), list(dict.fromkeys(broken)), _shot_reader(predictor.views[0]))
+
+
+def _runs(pieces: Sequence[Piece], found: dict[Source, np.ndarray]) -> list[list[Piece]]:
+    """The pieces of each row: windows that touch and share a label."""
+    runs: list[list[Piece]] = []
+    for piece in (piece for piece in pieces if piece.source in found):
+        touches = runs and piece.joins and runs[-1][-1].end == piece.start
+        if touches and found[runs[-1][-1].source].argmax() == found[piece.source].argmax():
+            runs[-1].append(piece)
+        else:
+            runs.append([piece])
+    return runs
 
 
 def _shot_reader(view: View) -> PoseReader | None:
@@ -111,30 +111,17 @@ def _takes(paths: Sequence[Path], readers: Readers, broken: list[str]) -> list[d
                 for file in reader.find(path) if path.is_dir() else filter(path.__eq__, reader.find(path.parent)):
                     if (other := takes[ENDINGS.sub("", file.stem)].setdefault(modality, file)) != file:
                         raise InputError(f"{file} and {other} share a name, so their partners are unclear.")
-    broken += [f"{path}: it does not exist" for path in paths if not path.exists()]
+    used = {path for take in takes.values() for file in take.values() for path in (file, *file.parents)}
+    for path in paths:
+        if path not in used:
+            cause = f"it holds no {' or '.join(readers)} recording" if path.exists() else "it does not exist"
+            broken.append(f"{path}: {cause}")
     for take in takes.values():
         if lacking := sorted(readers.keys() - take.keys()):
             broken.append(f"{next(iter(take.values()))}: the model also needs a {lacking[0]} file of that name")
-    if not takes and not broken:
+    if not takes and all(path.exists() for path in paths):
         raise InputError(f"This model needs {' and '.join(readers)} files, and none was given.")
     return [take for take in takes.values() if len(take) == len(readers)]
-
-
-def _pieces(whole: Source, reader: Reader, saved: SavedModel, window: float | None) -> list[_Piece]:
-    """The whole, its single actions, or windows that overlap by half and stand for the time nearest their middle."""
-    timeline = reader.timeline(whole.path)
-    start, end = whole.start or 0, min(timeline.duration, whole.end or math.inf)
-    if window is None and end - start > 2 * saved.longest_seconds:
-        if (units := reader.units(whole, saved.typical_seconds)) is not None:
-            return [_Piece(source, *span, joins=False) for source, span in units]
-        window = max(saved.typical_seconds, SHORTEST_WINDOW)
-    if not window or end - start <= window:
-        return [_Piece(whole, start, end)]
-    starts = np.linspace(start, end - window, math.ceil((end - start - window) / (window / 2)) + 1)
-    # A variable frame rate can leave a window without a frame of its own.
-    starts = np.array([at for at in starts if timeline.span(at, at + window)] or [start])
-    edges = [start, *((starts[1:] + starts[:-1] + window) / 2), end]
-    return [_Piece(Source(whole.path, at, at + window), edges[i], edges[i + 1]) for i, at in enumerate(starts.tolist())]
 
 
 def _batches(
