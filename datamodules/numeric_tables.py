@@ -92,7 +92,7 @@ class LongTable:
         """The cells as floats. The first that is neither a number nor empty is refused."""
         if pd.api.types.is_numeric_dtype(cells):
             return cells.astype(float)
-        cells = cells.astype(object).str.strip()
+        cells = cells.astype(object).str.strip().str.replace("\N{MINUS SIGN}", "-")
         numbers = pd.to_numeric(cells.str.replace(",", ".") if self.has_commas else cells, errors="coerce")
         if len(wrong := cells[numbers.isna() & cells.notna() & (cells != "")]):
             raise InputError(f"{self.path}, line {wrong.index[0]}: the {name} {wrong.iloc[0]!r} is not a number.")

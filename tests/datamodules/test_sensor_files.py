@@ -213,3 +213,7 @@ def test_oversized_recordings_are_refused_before_they_take_memory(opened, tmp_pa
 def test_a_stride_without_a_window_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"dataset\.stride .* needs dataset\.window"):
         listed(tmp_path, *STATED, "dataset.stride=1")
+
+
+def test_a_typeset_minus_sign_is_read(opened):
+    assert_clean(opened(recording(TIMES).to_csv(index=False).replace(",-", ",\N{MINUS SIGN}")))
