@@ -1,7 +1,8 @@
 """Weights & Biases: one run per fold, grouped by leaderboard row."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,9 +42,7 @@ class WandbTracker(Tracker):
             if fold != "final":
                 classes = entry.data.classes
                 outcomes = Outcomes.of([Result.read(results.place(entry, fold)).predictions], classes)
-                matrix = self.wandb.plot.confusion_matrix(
-                    y_true=outcomes.truth.tolist(), preds=outcomes.predicted.tolist(), class_names=classes
-                )
+                matrix = self._confusion_matrix(outcomes, classes)
                 scores = {f"test/{metric}": value for metric, value in point_scores(outcomes).items()}
                 run.log({**scores, "confusion_matrix": matrix})
 
@@ -51,6 +50,17 @@ class WandbTracker(Tracker):
         with self._run(results_dir, name="leaderboard", job_type="leaderboard") as run:
             cells = table.astype(object).where(table.notna(), None)
             run.log({"leaderboard": self.wandb.Table(columns=list(table), data=cells.to_numpy().tolist())})
+
+    def _confusion_matrix(self, outcomes: Outcomes, classes: Sequence[str]) -> Any:
+        """wandb's own has a row for every pair of classes, and is cut at 10,000. This leaves out the empty cells."""
+        counts = Counter({(index, index): 0 for index in range(len(classes))})
+        counts.update(zip(outcomes.truth.tolist(), outcomes.predicted.tolist(), strict=True))
+        rows = [[classes[truth], classes[predicted], count] for (truth, predicted), count in sorted(counts.items())]
+        columns, table = ["Actual", "Predicted", "nPredictions"], self.wandb.Table
+        table.MAX_ROWS = max(table.MAX_ROWS, len(rows))
+        fields = {column: column for column in columns}
+        title = {"title": "Confusion matrix"}
+        return self.wandb.plot_table("wandb/confusion_matrix/v1", table(columns=columns, data=rows), fields, title)
 
     @contextmanager
     def _run(self, folder: Path, **about: Any) -> Iterator[Any]:
