@@ -2,10 +2,17 @@
 
 import copy
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
 
 import torch
 from torch import nn
+from torch.nn.utils.rnn import PackedSequence
+
+from actionbench.baselines.backends import deterministic
 
 CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 
@@ -14,6 +21,11 @@ CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 class Arithmetic:
     bf16: bool = False
     channels_last: bool = False
+    strict: bool = False  # On a GPU: every operator of the network has a deterministic algorithm.
+
+    def determinism(self, device: torch.device) -> AbstractContextManager[None]:
+        """The context to train in."""
+        return deterministic(self.strict) if device.type == "cuda" else nullcontext()
 
     def arrange(self, tensor: torch.Tensor) -> torch.Tensor:
         layout = CHANNELS_LAST.get(tensor.ndim) if self.channels_last else None
@@ -26,19 +38,18 @@ class Arithmetic:
         return network
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def has_native_bf16(device: torch.device) -> bool:
     """Emulated bf16 is several times slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
 def choose(network: nn.Module, examples: Sequence[torch.Tensor], device: torch.device, precision: str) -> Arithmetic:
-    """Try each option on one step: `.view` fails on channels-last tensors, and some operators lack bf16."""
+    """Try each option on one step: `.view` fails on channels-last tensors, and some operators lack bf16.
+
+    Others have no deterministic algorithm on a GPU.
+    """
     bf16_choices = [precision == "bf16"]
     if precision == "auto" and has_native_bf16(device):
         bf16_choices = [True, False]
@@ -48,17 +59,37 @@ def choose(network: nn.Module, examples: Sequence[torch.Tensor], device: torch.d
         bf16_choices = [False]
     convolves = any(isinstance(module, nn.Conv2d | nn.Conv3d) for module in network.modules())
     layouts = [True, False] if convolves else [False]
-    options = [Arithmetic(bf16, layout) for bf16 in bf16_choices for layout in layouts]
+    strictness = [True, False] if device.type == "cuda" else [False]
+    options = [Arithmetic(bf16, layout, strict) for strict, bf16, layout in product(strictness, bf16_choices, layouts)]
     for option in options[:-1]:
         trial = option.arrange_weights(copy.deepcopy(network).to(device))
         try:
-            with torch.autocast(device.type, torch.bfloat16, enabled=option.bf16):
-                scores = trial(*(option.arrange(example.to(device)) for example in examples))
-            scores.float().sum().backward()
+            with option.determinism(device):
+                with torch.autocast(device.type, torch.bfloat16, enabled=option.bf16):
+                    scores = trial(*(option.arrange(example.to(device)) for example in examples))
+                scores.float().sum().backward()
         except (RuntimeError, TypeError):
             continue
         return option
     return options[-1]
+
+
+def keep_recurrent_layers_in_fp32(network: nn.Module) -> None:
+    """Under autocast, cuDNN runs them in fp16 even if bf16 was asked for, and small gradients then vanish."""
+    for layer in network.modules():
+        if isinstance(layer, nn.RNNBase):
+            layer.forward = partial(_forward_in_fp32, layer)
+
+
+def _forward_in_fp32(layer: nn.RNNBase, *inputs: Any, **named: Any) -> Any:
+    with torch.autocast(next(layer.parameters()).device.type, enabled=False):
+        return type(layer).forward(layer, *_floats(inputs), **{key: _floats(value) for key, value in named.items()})
+
+
+def _floats(value: Any) -> Any:
+    if isinstance(value, torch.Tensor | PackedSequence):
+        return value.float()
+    return tuple(map(_floats, value)) if isinstance(value, tuple | list) else value
 
 
 def _has_cramped_convolution(network: nn.Module, examples: Sequence[torch.Tensor]) -> bool:

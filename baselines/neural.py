@@ -13,12 +13,15 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from actionbench.baselines import arithmetic
+from actionbench.baselines.backends import full_fp32
 from actionbench.baselines.calibration import Tempered, fit_temperature
 from actionbench.baselines.pretrained import load_pretrained
 from actionbench.baselines.recipe import Budget, Recipe, seed_everything
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
 
 FILE = "weights.pt"
+# Input values that a GPU predicts at once: three clips of 32x224x224.
+MOST_VALUES = 2**24
 
 
 class NeuralRecognizer:
@@ -48,6 +51,8 @@ class NeuralRecognizer:
 
         budget, device = self.budget, self.budget.device
         load_pretrained(self.network)
+        if device.type == "cuda":
+            arithmetic.keep_recurrent_layers_in_fp32(self.network)
         self._arithmetic = arithmetic.choose(self.network.train(), self.examples, device, budget.precision)
         self._arithmetic.arrange_weights(self.network)
         training = Training(self.network, self.recipe, self._arithmetic, budget.max_epochs, self.seed)
@@ -61,7 +66,11 @@ class NeuralRecognizer:
     def predict_proba(self, batches: Iterable[Inputs]) -> np.ndarray:
         device = self.budget.device
         network = arithmetic.Arithmetic().arrange_weights(self.network.to(device).eval())
-        scores = [network(*(view.to(device).contiguous() for view in batch)).cpu() for batch in batches]
+        if device.type != "cpu":
+            size = max(1, MOST_VALUES // sum(example[0].numel() for example in self.examples))
+            batches = (part for batch in batches for part in zip(*(view.split(size) for view in batch), strict=True))
+        with full_fp32:
+            scores = [network(*(view.to(device).contiguous() for view in batch)).cpu() for batch in batches]
         return torch.cat(scores).double().softmax(dim=1).numpy()
 
     def calibrate_like(self, other: Self) -> None:

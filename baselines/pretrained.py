@@ -2,6 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,31 +24,53 @@ class WeightsError(OSError):
 
 
 @dataclass(frozen=True)
+class Levels:
+    """What is subtracted from values between 0 and 1 and what they are divided by, after any swap to BGR."""
+
+    mean: Sequence[float]
+    std: Sequence[float]
+    bgr: bool = False
+
+
+@dataclass(frozen=True)
 class Expects:
-    """The input that some weights were trained on. Mean and spread are of RGB from 0 to 1."""
+    """The input that some weights were trained on. Mean and spread are those stated for RGB from 0 to 1."""
 
     size: int
     mean: Sequence[float]
     std: Sequence[float]
     frames: int | None = None
+    fps: float | None = None
+    processed: Levels | None = None  # What the model's own processor does, where it has one.
 
 
 class Pretrained(nn.Module, ABC):
     """Building one loads no weights, so a model that was trained from them no longer needs them.
 
     The layers named in `new_layers` keep their random start. All others must be in the weights, and nothing else.
+    With `mean_std_only`, inputs get the stated mean and spread, and nothing else that the model needs.
     """
 
     new_layers: tuple[str, ...] = ()
     gain: torch.Tensor
     offset: torch.Tensor
 
-    def __init__(self, num_classes: int, name: str, pretrained: bool = True, weights_file: str | None = None) -> None:
+    def __init__(
+        self,
+        num_classes: int,
+        name: str,
+        pretrained: bool = True,
+        weights_file: str | None = None,
+        mean_std_only: bool = False,
+    ) -> None:
         super().__init__()
         self.name, self.pretrained, self.weights_file = name, pretrained, weights_file
+        self.mean_std_only = mean_std_only
         expects = self.expects(name)
         self.body = self.build(num_classes)
-        mean, std = torch.tensor(expects.mean), torch.tensor(expects.std)
+        levels = expects.processed if expects.processed and not mean_std_only else Levels(expects.mean, expects.std)
+        mean, std = torch.tensor(levels.mean), torch.tensor(levels.std)
+        self.size, self.bgr = expects.size, levels.bgr
         self.register_buffer("gain", 64 / 255 / std)
         self.register_buffer("offset", (128 / 255 - mean) / std)
 
@@ -55,24 +78,36 @@ class Pretrained(nn.Module, ABC):
     @abstractmethod
     def expects(name: str) -> Expects: ...
 
+    @staticmethod
+    def revision(name: str) -> str | None:
+        """The commit that the weights come from, if they are on the Hugging Face Hub."""
+        return None
+
     @abstractmethod
     def build(self, num_classes: int) -> Any: ...
 
     @abstractmethod
     def download(self) -> Weights: ...
 
+    def convert(self, weights: Weights) -> Weights:
+        """A file's tensors under the names that the network has for them."""
+        return weights
+
     def normalised(self, pixels: torch.Tensor) -> torch.Tensor:
         """From the Frames view's levels, which are bytes divided by 64, less 2. Channels are the second axis."""
         shape = (-1, *[1] * (pixels.ndim - 2))
-        return pixels * self.gain.view(shape) + self.offset.view(shape)
+        return (pixels.flip(1) if self.bgr else pixels) * self.gain.view(shape) + self.offset.view(shape)
 
     def load(self) -> dict[str, str]:
         """Load the weights, and return their digest under the name of their origin."""
         if not self.pretrained:
             return {}
-        origin = self.weights_file or self.name
+        origin = self.weights_file or (self.name if Path(self.name).is_dir() else self.name.partition("@")[0])
         with fetching(origin):
-            found = _read(Path(self.weights_file).expanduser()) if self.weights_file else self.download()
+            if self.weights_file:
+                found = self.convert(_read(Path(self.weights_file).expanduser(), set(self.body.state_dict())))
+            else:
+                found = self.download()
         weights = {key: value for key, value in found.items() if not key.startswith(self.new_layers)}
         own = {key: value for key, value in self.body.state_dict().items() if not key.startswith(self.new_layers)}
         shapes = [{key: value.shape for key, value in state.items()} for state in (weights, own)]
@@ -113,8 +148,20 @@ def fetching(origin: str) -> Iterator[None]:
         raise WeightsError(f"Cannot load {origin}: {cause}") from error
 
 
-def _read(file: Path) -> Weights:
+def _read(file: Path, names: set[str]) -> Weights:
     saved: Any = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
     weights = next((saved[key] for key in WRAPPERS if key in saved), saved)
-    # DataParallel puts this before every name.
-    return {key.removeprefix("module."): torch.as_tensor(value) for key, value in weights.items()}
+    prefix = _prefix(weights, names)
+    return {key.removeprefix(prefix): torch.as_tensor(weights[key]) for key in weights if key.startswith(prefix)}
+
+
+def _prefix(weights: Weights, names: set[str]) -> str:
+    """What a wrapper put before the names, such as a LightningModule's `model.` or DataParallel's `module.`."""
+    splits = ((key[:at], key[at:]) for key in weights for at in range(len(key)) if not at or key[at - 1] == ".")
+    counts = Counter(prefix for prefix, name in splits if name in names)
+    best = [prefix for prefix, count in counts.items() if count == max(counts.values())]
+    if not best or "" in best:
+        return ""
+    if len(best) > 1 and counts[best[0]] > len(names) / 2:
+        raise ValueError(f"it holds this network several times, under {' and '.join(best)}")
+    return best[0]

@@ -32,7 +32,6 @@ def train(training: Training, data: Data, budget: Budget, scratch: Path, on_epoc
         strategy=spawning if budget.devices > 1 else "auto",
         plugins=[LightningEnvironment()],  # A Slurm job is one fit's machine, not one of its ranks.
         precision="bf16-mixed" if training.arithmetic.bf16 else "32-true",
-        deterministic="warn" if device.type == "cuda" else None,
         max_epochs=budget.max_epochs,
         callbacks=[keeper],
         default_root_dir=scratch,
@@ -43,7 +42,7 @@ def train(training: Training, data: Data, budget: Budget, scratch: Path, on_epoc
         enable_progress_bar=False,
         enable_model_summary=False,
     )
-    with _honest_exits(trainer):
+    with _honest_exits(trainer), training.arithmetic.determinism(device):
         trainer.fit(training, datamodule=cast(pl.LightningDataModule, data), ckpt_path=keeper.resumable())
     keeper.report(training)
 

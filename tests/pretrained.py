@@ -2,15 +2,16 @@
 
 import torch
 
+SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 32, "patch_size": 8}
+
 
 def save_hub_model(folder, kind):
     import transformers
 
-    small = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 32, "patch_size": 8}
     if kind == "dinov2":
-        model = transformers.Dinov2Model(transformers.Dinov2Config(**small))
+        model = transformers.Dinov2Model(transformers.Dinov2Config(**SMALL))
     else:
-        config = getattr(transformers, f"{kind}Config")(**small, intermediate_size=32, num_frames=4, num_labels=400)
+        config = getattr(transformers, f"{kind}Config")(**SMALL, intermediate_size=32, num_frames=4, num_labels=400)
         model = transformers.AutoModelForVideoClassification.from_config(config)
     model.save_pretrained(folder)
     statistics = {"image_mean": [0.2, 0.4, 0.6], "image_std": [0.3, 0.2, 0.1]}

@@ -15,10 +15,16 @@ class ImageBackbone(nn.Module):
     """With `shift`, each residual branch sees some channels of the frames before and after (TSM, Lin et al. 2019)."""
 
     def __init__(
-        self, in_channels: int, name: str, shift: bool = False, pretrained: bool = True, weights_file: str | None = None
+        self,
+        in_channels: int,
+        name: str,
+        shift: bool = False,
+        pretrained: bool = True,
+        weights_file: str | None = None,
+        mean_std_only: bool = False,
     ) -> None:
         super().__init__()
-        self.images = image_model(name)(0, name, pretrained, weights_file)
+        self.images = image_model(name)(0, name, pretrained, weights_file, mean_std_only)
         size = self.expects(name).size
         with torch.no_grad():
             self.out_features = self.images.eval()(torch.zeros(1, in_channels, size, size))[0].shape[1]
@@ -30,6 +36,10 @@ class ImageBackbone(nn.Module):
     @staticmethod
     def expects(name: str) -> Expects:
         return image_model(name).expects(name)
+
+    @staticmethod
+    def revision(name: str) -> str | None:
+        return image_model(name).revision(name)
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         self.frames = clips.shape[2]

@@ -50,10 +50,11 @@ class Relations(nn.Module):
 
     def forward(self, steps: torch.Tensor) -> torch.Tensor:
         steps, count = self.norm_in(steps), steps.shape[1]
-        total = torch.zeros(())
+        total = torch.zeros((), device=steps.device)
         for scale, relation in zip(self.scales, self.relations, strict=True):
             # Each tuple takes one step from each of `scale` equal parts of the clip.
-            places = torch.arange(scale) + (torch.arange(self.tuples)[:, None] + 0.5) / self.tuples
+            shifts = (torch.arange(self.tuples, device=steps.device)[:, None] + 0.5) / self.tuples
+            places = torch.arange(scale, device=steps.device) + shifts
             total = total + relation(steps[:, (places * count / scale).long()].flatten(2)).mean(dim=1)
         return self.norm_out(total)
 

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from actionbench.baselines import arithmetic
-from actionbench.baselines.hub import quiet_transformers
-from actionbench.baselines.pretrained import WeightsError, fetching
+from actionbench.baselines.hub import load_from
+from actionbench.baselines.pretrained import WeightsError
+from actionbench.baselines.recipe import Budget
 
 SHORT_EDGE = 480
 COCO_JOINTS = 17
@@ -16,13 +17,11 @@ COCO_JOINTS = 17
 
 class _Loaded:
     def __init__(self, name: str, auto_class: str) -> None:
-        transformers = quiet_transformers()
-        with fetching(name):
-            self.processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
-            model, report = getattr(transformers, auto_class).from_pretrained(name, output_loading_info=True)
+        self.processor = load_from(name, "AutoImageProcessor")
+        model, report = load_from(name, auto_class, output_loading_info=True)
         if missing := sorted(report["missing_keys"]):
             raise WeightsError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
-        self.device = arithmetic.best_device()
+        self.device = Budget().device
         self.model = model.to(self.device).eval()
 
     @torch.inference_mode()

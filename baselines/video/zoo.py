@@ -10,14 +10,14 @@ from torch import nn
 from actionbench.baselines.hub import HubModel
 from actionbench.baselines.pretrained import Expects, Pretrained, Weights, WeightsError, fetching
 
-# Frames and side, from pytorchvideo's model zoo.
+# Frames, side, and the stride in footage of 30 frames a second, from pytorchvideo's model zoo.
 PYTORCHVIDEO = {
-    "x3d_xs": (4, 160),
-    "x3d_s": (13, 160),
-    "x3d_m": (16, 224),
-    "x3d_l": (16, 312),
-    "slowfast_r50": (32, 224),
-    "slowfast_r101": (32, 224),
+    "x3d_xs": (4, 160, 12),
+    "x3d_s": (13, 160, 6),
+    "x3d_m": (16, 224, 5),
+    "x3d_l": (16, 312, 5),
+    "slowfast_r50": (32, 224, 2),
+    "slowfast_r101": (32, 224, 2),
 }
 SLOW_STRIDE = 4
 
@@ -30,7 +30,8 @@ class TorchvisionVideo(Pretrained):
     @staticmethod
     def expects(name: str) -> Expects:
         transform = _torchvision_weights(name).transforms()
-        return Expects(transform.crop_size[0], transform.mean, transform.std, 32 if "swin" in name else 16)
+        frames, fps = 32 if "swin" in name else 16, 7.5 if "mvit" in name else 15.0  # As the weights' docs state.
+        return Expects(transform.crop_size[0], transform.mean, transform.std, frames, fps)
 
     def build(self, num_classes: int) -> Any:
         from torchvision.models import get_model
@@ -51,8 +52,8 @@ class PytorchVideo(Pretrained):
     def expects(name: str) -> Expects:
         if name not in PYTORCHVIDEO:
             raise WeightsError(f"pytorchvideo has no {name} here. Choose from: {', '.join(PYTORCHVIDEO)}.")
-        frames, size = PYTORCHVIDEO[name]
-        return Expects(size, [0.45] * 3, [0.225] * 3, frames)
+        frames, size, stride = PYTORCHVIDEO[name]
+        return Expects(size, [0.45] * 3, [0.225] * 3, frames, 30 / stride)
 
     def build(self, num_classes: int) -> Any:
         # X3D would end in a softmax.

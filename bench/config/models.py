@@ -1,15 +1,12 @@
 """Turn a model's config into its views and its recognizer."""
 
-import inspect
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import torch
-from hydra.errors import InstantiationException
-from hydra.utils import instantiate
 from pydantic import TypeAdapter
 from sklearn.pipeline import Pipeline
 from torch import nn
@@ -20,11 +17,14 @@ from actionbench.baselines.neural import NeuralRecognizer
 from actionbench.baselines.pretrained import load_pretrained
 from actionbench.baselines.recipe import Budget, Recipe
 from actionbench.baselines.recognizer import Recognizer
-from actionbench.bench.config.nested import nodes, overlay, targets
+from actionbench.baselines.video.frozen import FrozenEncoder
+from actionbench.bench.config.building import build, fitted_to_weights, pretrained_nodes
+from actionbench.bench.config.model_keys import apply_changes, check_keys
+from actionbench.bench.config.nested import targets, updated
 from actionbench.bench.config.readers import Readers
 from actionbench.bench.config.settings import explained, locate
 from actionbench.datamodules.digests import source_digest
-from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.view import View
 
 DESCRIPTIVE_KEYS = ("name", "about", "pretraining", "ablations", "search")
@@ -38,6 +38,7 @@ class Model:
 
     config: Mapping[str, Any]
     readers: Readers = field(default_factory=dict)  # For the views that ask for theirs.
+    device: str = "cpu"  # Where frozen encoders run.
 
     @staticmethod
     def of(section: Mapping[str, Any], readers: Readers | None = None) -> "Model":
@@ -45,7 +46,29 @@ class Model:
         return Model(config, readers or {})
 
     def changed(self, changes: Mapping[str, Any]) -> "Model":
-        return Model(overlay(self.config, changes), self.readers)
+        return replace(self, config=apply_changes(self.config, changes))
+
+    def on(self, budget: Budget) -> "Model":
+        """With its frozen encoders on the trainer's device, and in its precision unless they name their own."""
+        precision = {} if budget.precision == "auto" else {"precision": budget.precision}
+        config = updated(self.config, lambda node: {**precision, **node} if _is_encoder(node) else {})
+        return replace(self, config=config, device=str(budget.device))
+
+    def pinned(self, revisions: Mapping[str, str]) -> "Model":
+        """With its pretrained models taken from those commits."""
+
+        def pin(node: Mapping[str, Any]) -> dict[str, str]:
+            name = str(node.get("name"))
+            return {"name": f"{name.partition('@')[0]}@{revisions[name]}"} if name in revisions else {}
+
+        return replace(self, config=updated(self.config, pin))
+
+    @cached_property
+    def fitted_config(self) -> dict[str, Any]:
+        """The config with all that the views take from pretrained weights written out."""
+        views = self.config.get("views")
+        parts = views.items() if isinstance(views, Mapping) else []
+        return {**self.config, "views": {k: fitted_to_weights(view, self.config.get("network")) for k, view in parts}}
 
     @property
     def modalities(self) -> frozenset[str]:
@@ -66,7 +89,8 @@ class Model:
 
     @cached_property
     def views(self) -> list[View]:
-        views = [_build(self._sized(node), reader=self.readers.get(_modality(node))) for node in self._view_nodes]
+        placed = updated(self.fitted_config["views"], lambda node: {"device": self.device} if _is_encoder(node) else {})
+        views = [build(node, reader=self.readers.get(_modality(node))) for node in placed.values() if node]
         if not views or not all(isinstance(view, View) and is_dataclass(view) for view in views):
             raise InputError("Each entry of views needs a _target_ that is a View, such as video.views.Frames.")
         return views
@@ -79,6 +103,17 @@ class Model:
     def weights(self) -> dict[str, str]:
         """The digest of all pretrained weights, by their origin. They are downloaded if need be."""
         return self.frozen_weights | (load_pretrained(self._network(2)) if self.is_neural else {})
+
+    @cached_property
+    def revisions(self) -> dict[str, str]:
+        """The commit of each model that comes from the Hugging Face Hub, by its name."""
+        commits = {
+            node["name"]: revision(node["name"])
+            for node in pretrained_nodes(self.config)
+            if node.get("pretrained", True) and not node.get("weights_file")
+            if (revision := getattr(locate(node["_target_"]), "revision", None))
+        }
+        return {name: commit for name, commit in commits.items() if commit}
 
     @property
     def source(self) -> str:
@@ -113,14 +148,10 @@ class Model:
         """Build everything and run a network on made-up input, so that a mistake shows before any work."""
         if not self.config.get("views") or self.is_neural == bool(self.config.get("estimator")):
             raise InputError("A model needs views, and either a network or an estimator.")
-        own = ["network", "batch_size", *(setting.name for setting in fields(Recipe))]
-        own = own if self.is_neural else ["estimator", "steps", "by_limb"]
-        shared = ("views", "multi_view")
-        if unknown := [key for key, value in self.config.items() if key not in (*shared, *own) and value]:
-            raise InputError(f"There is no model setting {unknown[0]}. {suggest(unknown[0], [*own, *shared])}")
+        check_keys(self.config)
         if self.is_neural and min(value for value in asdict(self.recipe).values() if not isinstance(value, str)) < 0:
             raise InputError("lr, weight_decay, label_smoothing and patience cannot be negative.")
-        if not isinstance(size := self.config.get("batch_size") or 1, int) or size < 1:
+        if (size := self.config.get("batch_size")) is not None and (not isinstance(size, int) or size < 1):
             raise InputError("batch_size is a whole number from 1.")
         examples = [view.prepare(torch.tensor(view.example[None])) for view in self.views]
         classes = 7
@@ -139,44 +170,19 @@ class Model:
         steps = {**(self.config.get("steps") or {}), "estimator": self.config["estimator"]}
         shapes = [view.input_shape for view in views]
         offered = {"input_shape": shapes[0], "view_widths": [math.prod(shape) for shape in shapes]}
-        built = [(name, _build(node, **offered)) for name, node in steps.items() if node]
+        built = [(name, build(node, **offered)) for name, node in steps.items() if node]
         return ClassicalRecognizer(Pipeline(built), num_classes, seed)
 
     def _network(self, num_classes: int) -> nn.Module:
         shapes = [view.input_shape for view in self.views]
         sizes = {"num_classes": num_classes, "input_shape": shapes[0], "input_shapes": shapes}
-        return _build(self.config["network"], **self.views[0].facts, **sizes)
+        return build(self.config["network"], **self.views[0].facts, **sizes)
 
-    def _sized(self, view: Any) -> Any:
-        """A setting of `auto` takes what the weights expect: the view's own, or else the network's."""
-        if not isinstance(view, Mapping) or not (
-            unset := [key for key in ("frames", "size") if view.get(key) == "auto"]
-        ):
-            return view
-        for node in nodes([view, self.config.get("network")]):
-            if expects := getattr(locate(node["_target_"]), "expects", None):
-                return {**view, **{key: getattr(expects(node["name"]), key) for key in unset}}
-        raise InputError(f"{unset[0]}=auto needs a pretrained model to take it from.")
+
+def _is_encoder(node: Mapping[str, Any]) -> bool:
+    """Told by name, since a saved model's classes are not imported until they are trusted."""
+    return node["_target_"] == f"{FrozenEncoder.__module__}.{FrozenEncoder.__name__}"
 
 
 def _modality(view: object) -> str:
     return getattr(locate(view["_target_"]), "modality", "") if isinstance(view, Mapping) and "_target_" in view else ""
-
-
-def _build(node: Mapping[str, Any], **offered: object) -> Any:
-    """Build a node, with those of the offered arguments that it asks for."""
-    if not isinstance(node, Mapping) or "_target_" not in node:
-        raise InputError(f"{node!r} needs a _target_ that names a class.")
-    for target in targets(node):
-        locate(target)
-    asked = inspect.signature(locate(node["_target_"])).parameters
-    arguments = {name: value for name, value in offered.items() if name in asked}
-    try:
-        return instantiate(node, _convert_="all", _partial_=True)(**arguments)
-    except InstantiationException as error:
-        raise error.__cause__ or error from None
-    except TypeError as error:
-        if "unexpected keyword argument" not in str(error):
-            raise
-        known = {name for target in targets(node) for name in inspect.signature(locate(target)).parameters}
-        raise InputError(f"{error}. {suggest(str(error).split(chr(39))[1], known)}") from error

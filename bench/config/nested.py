@@ -1,6 +1,6 @@
 """Small operations on plain nested configs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 
@@ -34,6 +34,14 @@ def nodes(config: object) -> Iterator[Mapping[str, Any]]:
     if isinstance(config, list):
         for value in config:
             yield from nodes(value)
+
+
+def updated(config: Any, settings: Callable[[Mapping[str, Any]], Mapping[str, Any]]) -> Any:
+    """A copy in which every node with a `_target_` also has the settings that the function gives for it."""
+    if isinstance(config, Mapping):
+        copy = {key: updated(value, settings) for key, value in config.items()}
+        return {**copy, **settings(config)} if "_target_" in config else copy
+    return [updated(value, settings) for value in config] if isinstance(config, list) else config
 
 
 def targets(config: object) -> Iterator[str]:

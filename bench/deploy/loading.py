@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sklearn.base import BaseEstimator
@@ -52,12 +53,14 @@ def load_model(
             return saved, FusedPredictor(members, weights)
         if "${" in json.dumps(saved.config):
             raise ValueError("its config holds an interpolation")
-        model = Model(saved.config, restored(saved.reading))
+        # The saved config holds any precision that was asked for in training.
+        budget = replace(budget or Budget(), precision="auto")
+        model = Model(saved.config, restored(saved.reading)).on(budget).pinned(saved.revisions)
         # An estimator comes whole from its own file, so its config is never built.
         vet(list(targets(saved.config if model.is_neural else saved.config["views"])))
         if model.frozen_weights != saved.frozen_weights:
             raise InputError(f"{folder} was trained on other weights than {', '.join(model.frozen_weights)} has now.")
-        recognizer = model.blank(len(saved.classes), budget or Budget())
+        recognizer = model.blank(len(saved.classes), budget)
         recognizer.load(folder, lambda names: vet([name for name in names if name not in KNOWN_TYPES]))
     except InputError:
         raise

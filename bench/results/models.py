@@ -3,16 +3,20 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from actionbench.bench.results.folder import CONDITIONS, MODEL, RECORD
+from actionbench.bench.results.migrations import model_1_to_2
 from actionbench.bench.results.records import Stored
 from actionbench.datamodules.files import write_text
 
 
 class SavedModel(Stored):
+    migrations: ClassVar = {1: model_1_to_2}
+
+    format_version: int = 2
     config: dict[str, Any]
     classes: list[str]
     reading: dict[str, dict[str, Any]]  # The settings of each modality's reader.
@@ -20,6 +24,7 @@ class SavedModel(Stored):
     longest_seconds: float
     mirror: bool = False
     frozen_weights: dict[str, str] = Field(default_factory=dict)  # Digests of what its views load, by origin.
+    revisions: dict[str, str] = Field(default_factory=dict)  # Commits on the Hugging Face Hub, by model.
     member_weights: list[float] = Field(default_factory=list)  # Only a fusion has members, and it has no config.
 
     @staticmethod
@@ -35,7 +40,7 @@ class SavedModel(Stored):
             scores = shutil.ignore_patterns(RECORD, CONDITIONS, "*.csv", "*.onnx")
             shutil.copytree(member, member_folder(folder, number), ignore=scores)
         reading = {modality: own for member in members for modality, own in self.in_folder(member).reading.items()}
-        own = {"config": {}, "reading": reading, "frozen_weights": {}, "member_weights": weights}
+        own = {"config": {}, "reading": reading, "frozen_weights": {}, "revisions": {}, "member_weights": weights}
         self.model_copy(update=own).write(folder)
 
 

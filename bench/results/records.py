@@ -2,15 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from actionbench.datamodules.digests import digest
 from actionbench.datamodules.errors import InputError
-
-FORMAT_VERSION = 1
 
 Fold = int | Literal["final"]
 
@@ -20,14 +19,21 @@ class Part(BaseModel):
 
 
 class Stored(Part):
-    format_version: int = FORMAT_VERSION
+    """A JSON file. Each kind has its own version, and a migration from each earlier one to the next."""
+
+    migrations: ClassVar[dict[int, Callable[[dict[str, Any]], dict[str, Any]]]] = {}
+
+    format_version: int = 1
 
     @classmethod
     def read(cls, path: Path) -> Self:
         """Raises OSError or ValueError for a damaged file."""
-        fields = json.loads(path.read_bytes())
-        if isinstance(fields, dict) and fields.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-            raise InputError(f"{path} has format version {fields['format_version']}. Upgrade actionbench to read it.")
+        fields, current = json.loads(path.read_bytes()), cls.model_fields["format_version"].default
+        if isinstance(fields, dict):
+            if (version := fields.get("format_version", 1)) not in range(1, current + 1):
+                raise InputError(f"{path} has format version {version}. Upgrade actionbench to read it.")
+            for old in range(int(version), current):
+                fields = cls.migrations[old](fields) | {"format_version": old + 1}
         return cls.model_validate(fields)
 
     def text(self) -> str:
@@ -110,6 +116,7 @@ class Record(Stored):
     train_seconds: float | None = None
     latency_seconds: float | None = None
     environment: dict[str, str] = {}
+    revisions: dict[str, str] = {}  # The commit of each model from the Hugging Face Hub.
 
 
 class Condition(Stored):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,13 +60,14 @@ class Trained:
         seconds = dataset.summary(self.model.views[0].modality)["seconds"]
         self.recognizer.save(folder)
         SavedModel(
-            config=dict(self.model.config),
+            config=self.model.fitted_config,
             classes=self.data.classes,
             reading=described(dataset.readers, self.model.modalities),
             typical_seconds=round(float(np.median(seconds)), 3),
             longest_seconds=round(float(seconds.max()), 3),
             mirror=self.data.mirror,
             frozen_weights=self.model.frozen_weights,
+            revisions=self.model.revisions,
         ).write(folder)
 
 
@@ -89,8 +90,11 @@ class Job:
 
     @property
     def budget(self) -> Budget:
-        own = self.settings.trainer.model_dump(exclude={"batch_size", "balance_classes", "strategy"})
-        return Budget(**own, first_gpu=self.first_gpu)
+        return budget_of(self.settings, self.first_gpu)
+
+    def on_gpu(self, first: int) -> "Job":
+        """The same job, with its networks and frozen encoders on the GPUs from that one on."""
+        return replace(self, first_gpu=first, model=self.model.on(budget_of(self.settings, first)))
 
     def is_done(self, fold: Fold) -> bool:
         return self.results.has(self.entry, fold) and not self.unscored(fold)
@@ -177,7 +181,13 @@ class Job:
             train_seconds=round(seconds, 2),
             latency_seconds=round(latency_seconds(trained.predictor), 6),
             environment=describe_machine() | trained.recognizer.arithmetic(),
+            revisions=trained.model.revisions,
         )
+
+
+def budget_of(settings: Settings, first_gpu: int = 0) -> Budget:
+    trainer = settings.trainer.model_dump(exclude={"batch_size", "balance_classes", "strategy"})
+    return Budget(**trainer, first_gpu=first_gpu)
 
 
 def refits(settings: Settings, dataset: Dataset) -> bool:

@@ -1,6 +1,7 @@
 """Hand jobs to a Hydra launcher: joblib on this machine, or submitit on Slurm."""
 
 import multiprocessing
+import os
 import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -17,23 +18,34 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
+from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer, literal, make_importable
 from actionbench.bench.console import log, take_over_output
 from actionbench.bench.results.records import Failure, Fold
+from actionbench.bench.running import gpus
 from actionbench.bench.running.job import Job
 from actionbench.bench.running.machine import available_cores
-from actionbench.bench.running.worker import fail, work
+from actionbench.bench.running.worker import fail, work, work_here
+
+LOCAL_LAUNCHERS = ("basic", "joblib", "submitit_local")
+
+
+def chosen_launcher(composer: Composer, settings: Settings) -> tuple[str, DictConfig | None]:
+    """Its name, and Hydra's config unless jobs run without a launcher."""
+    if not (overrides := [one for one in settings.overrides if one.lstrip("+~").startswith(("hydra", "experiment"))]):
+        return "basic", None
+    logs = settings.results_dir / ".work" / "launcher"
+    config = composer.compose([f"hydra.sweep.dir={literal(str(logs))}", "hydra.sweep.subdir=.", *overrides])
+    name = config.hydra.runtime.choices["hydra/launcher"]
+    return name, None if name == "basic" else config
 
 
 def launch(composer: Composer, jobs: Sequence[Job]) -> list[Failure]:
-    own = [one for one in jobs[0].settings.overrides if one.lstrip("+~").startswith(("hydra", "experiment"))]
-    if not own:
+    launcher, config = chosen_launcher(composer, jobs[0].settings)
+    if config is None:
         return work(jobs, available_cores())
-    logs = jobs[0].settings.results_dir / ".work" / "launcher"
-    config = composer.compose([f"hydra.sweep.dir={literal(str(logs))}", "hydra.sweep.subdir=.", *own])
-    launcher = config.hydra.runtime.choices["hydra/launcher"]
-    if launcher == "basic":
-        return work(jobs, available_cores())
+    if "Slurm" in config.hydra.launcher._target_:
+        gpus.request_from_slurm(config.hydra.launcher, [job.settings.trainer for job in jobs])
 
     for job in jobs:
         for fold in job.missing():
@@ -60,8 +72,9 @@ def _submit(composer: Composer, config: DictConfig, jobs: Sequence[Job]) -> Base
         side_by_side = min(len(jobs), settings.n_jobs if settings.n_jobs > 0 else max(1, cores + 1 + settings.n_jobs))
     else:
         side_by_side = len(jobs) if "Local" in settings._target_ else None
+    visible = gpus.visible_gpus(settings.gpus_per_node) if "Local" in settings._target_ else None
     with tempfile.TemporaryDirectory() as slots:
-        task = _Task(composer.code_dirs, pickle.dumps(jobs), cores, side_by_side, Path(slots))
+        task = _Task(composer.code_dirs, pickle.dumps(jobs), cores, side_by_side, Path(slots), visible)
         context = HydraContext(composer.loader, Callbacks(config))
         launcher = Plugins.instance().instantiate_launcher(context, task, config)
         try:
@@ -79,8 +92,11 @@ class _Task:
     cores: int
     side_by_side: int | None  # None where a scheduler gives each job its own resources.
     slots: Path
+    visible_gpus: str | None  # submitit's local mode hides them all, or names the machine's first ones.
 
     def __call__(self, _: DictConfig) -> None:
+        if self.visible_gpus is not None:
+            os.environ[gpus.VISIBLE] = self.visible_gpus
         make_importable(self.code_dirs)
         take_over_output()
         # joblib's own start method cannot start DDP's processes.
@@ -91,13 +107,13 @@ class _Task:
             return
         with claim_slot(self.slots, self.side_by_side) as slot:
             gpu = first_gpu(slot, job.settings.trainer.devices, torch.cuda.device_count())
-            _work_with(replace(job, first_gpu=gpu), max(1, self.cores // self.side_by_side))
+            _work_with(job.on_gpu(gpu), max(1, self.cores // self.side_by_side))
 
 
 def _work_with(job: Job, cores: int) -> None:
     """The launcher has shared the cores out already, so each fit takes all of its job's."""
     threads = cores if job.settings.threads == "auto" else job.settings.threads
-    work([replace(job, settings=job.settings.model_copy(update={"threads": threads}))], cores)
+    work_here([replace(job, settings=job.settings.model_copy(update={"threads": threads}))], cores)
 
 
 @contextmanager

@@ -13,7 +13,9 @@ from actionbench.bench.config.readers import described
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import LITERAL, Composer
 from actionbench.bench.results.records import Data, Entry, Fold, Split
+from actionbench.bench.running.gpus import check_gpus
 from actionbench.bench.running.job import Job, refits
+from actionbench.bench.running.launch import LOCAL_LAUNCHERS, chosen_launcher
 from actionbench.bench.running.machine import available_cores, set_up_process
 from actionbench.bench.running.requests import Request, checked_requests, possible
 from actionbench.bench.running.transfer import read_transfer
@@ -30,6 +32,8 @@ INCIDENTAL = ("hydra", "logger", "fold", "threads", "cache_", "results_dir", "ab
 
 
 def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
+    if chosen_launcher(composer, sweep[0])[0] in LOCAL_LAUNCHERS:
+        check_gpus([settings.trainer for settings in sweep])
     requests = checked_requests(composer, sweep)
     set_up_process(sweep[0].threads, available_cores())
 

@@ -1,6 +1,7 @@
 """Pair each job of a sweep with its ablations, and check every model before any data is read."""
 
 import logging
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.results.records import Condition
 from actionbench.bench.running.conditions import corruption_conditions
+from actionbench.bench.running.job import budget_of
 from actionbench.bench.running.tracking import make_tracker
 from actionbench.bench.running.tuning import check_search
 from actionbench.datamodules.errors import InputError, all_or_errors, suggest
@@ -67,7 +69,9 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
 
     for settings in sweep:
         declared: dict[str, Any] = {"none": {}, **(settings.model.get("ablations") or {})}
-        base = shared(Model.of(settings.model, readers_of(settings.dataset)))
+        _refuse_added_nulls(settings)
+        budget = budget_of(settings)
+        base = shared(Model.of(settings.model, readers_of(settings.dataset)).on(budget))
         for name in declared if settings.ablation == "all" else [settings.ablation]:
             if name not in declared:
                 lacking.setdefault((settings.model["name"], ", ".join(declared)), {})[name] = None
@@ -75,7 +79,8 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
                 raise InputError(f"The ablation {name} of {settings.model['name']} must hold settings to change.")
             else:
                 changes, corruptions = declared[name], corruption_conditions(settings.robustness)
-                requests.append(Request(settings, name, changes, base, shared(base.changed(changes)), corruptions))
+                model = shared(base.changed(changes).on(budget))
+                requests.append(Request(settings, name, changes, base, model, corruptions))
     skipped = [f"{model} has no ablation {', '.join(names)}. It has: {own}." for (model, own), names in lacking.items()]
     if unused := set().union(*lacking.values()) - {request.ablation for request in requests}:
         known = {"none", "all"}.union(*(model.get("ablations") or {} for model in composer.sections("model").values()))
@@ -87,6 +92,14 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
     for reason in skipped:
         log.info("Skipped: %s", reason)
     return requests
+
+
+def _refuse_added_nulls(settings: Settings) -> None:
+    """Hydra's + adds a key that is not there, so such an override removes nothing."""
+    for override in settings.overrides:
+        if match := re.fullmatch(r"\+model\.(views|steps)\.(\w+)=(?i:null|false|0)", override):
+            parts = [name for name, part in settings.model[match[1]].items() if part]
+            raise InputError(f"{override}: there is nothing of that name to remove. {suggest(match[2], parts)}")
 
 
 def _check_model(request: Request) -> None:

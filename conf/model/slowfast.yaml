@@ -1,5 +1,6 @@
 defaults:
   - shared/zoo@_here_
+  - shared/batch_of_4
   - _self_
 
 about: pytorchvideo's SlowFast R50, from Kinetics-400.

@@ -1,5 +1,6 @@
 defaults:
   - shared/zoo@_here_
+  - shared/batch_of_4
   - _self_
 
 about: VideoMAE-B from Kinetics-400, or another video classifier on the Hugging Face Hub.

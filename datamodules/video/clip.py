@@ -1,5 +1,6 @@
 """What video views are computed from."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,10 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from actionbench.datamodules.video.sampling import Sampling
 from actionbench.datamodules.view import View
 
 # Frames are shrunk to this short edge as they are decoded, unless a view asks for more.
 WORKING_EDGE = 256
+SMALLEST_WINDOW = 0.4  # Of the window that follows what moves, as a share of the frame's height.
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class VideoView(View):
     frames: int = 16
     size: int = 64
     focus: bool = field(default=False, kw_only=True)  # Follow what moves, in place of showing the whole frame.
+    crop_first: bool = field(default=False, kw_only=True)  # Keep the pixels that fill `size` from that window.
 
     def __post_init__(self) -> None:
         for name, low, high in (("frames", 1, 1024), ("size", 8, 2048)):
@@ -59,11 +63,12 @@ class VideoView(View):
 
     @property
     def short_edge(self) -> int:
-        return max(WORKING_EDGE, self.stored_size)
+        window = SMALLEST_WINDOW if self.focus and self.crop_first else 1
+        return max(WORKING_EDGE, math.ceil(self.stored_size / window))
 
     @property
-    def request(self) -> tuple[int, int]:
-        return self.sampled_frames, self.short_edge
+    def request(self) -> Sampling:
+        return Sampling(self.sampled_frames, self.short_edge)
 
     def blank(self) -> Clip:
         count = self.sampled_frames

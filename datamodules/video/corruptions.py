@@ -1,5 +1,6 @@
 """Test conditions. They change the decoded frames before any view sees them, so they work for every model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,8 @@ import cv2
 import numpy as np
 
 from actionbench.datamodules.digests import digest, source_digest
-from actionbench.datamodules.video.clip import Clip, VideoView
+from actionbench.datamodules.video.clip import WORKING_EDGE, Clip, VideoView
+from actionbench.datamodules.video.sampling import Sampling
 
 Rng = np.random.Generator
 
@@ -29,13 +31,18 @@ def _blur(clip: Clip, share_of_short_edge: float, rng: Rng) -> np.ndarray:
 
 
 def _noise(clip: Clip, grey_levels: float, rng: Rng) -> np.ndarray:
+    height, width = clip.frames.shape[1:3]
+    # The grain is as coarse in larger frames, where shrinking would otherwise average it away.
+    scale = min(1, WORKING_EDGE / min(height, width))
+    shape = round(height * scale), round(width * scale), 3
     # Each frame takes its own stretch of one long draw, which is far faster than a draw per frame.
-    size = clip.frames[0].size
+    size = math.prod(shape)
     noise = (grey_levels * rng.standard_normal(2 * size, np.float32)).round().astype(np.int16)
 
     def noisy(frame: np.ndarray) -> np.ndarray:
         start = rng.integers(size)
-        return cv2.add(frame, noise[start : start + size].reshape(frame.shape), dtype=cv2.CV_8U)
+        grain = cv2.resize(noise[start : start + size].reshape(shape), (width, height), interpolation=cv2.INTER_NEAREST)
+        return cv2.add(frame, grain, dtype=cv2.CV_8U)
 
     return _each_frame(clip, noisy)
 
@@ -111,8 +118,8 @@ class Corrupted(VideoView):
         return self.view.sampled_frames
 
     @property
-    def short_edge(self) -> int:
-        return self.view.short_edge
+    def request(self) -> Sampling:
+        return self.view.request
 
     def compute(self, clip: Clip) -> np.ndarray:
         corrupt, strengths = CORRUPTIONS[self.corruption]

@@ -37,6 +37,7 @@ class Embeddings(Copies, VideoView):
 
     encoder: Encoder
     copies: int = 1
+    crop_first: bool = True
     pooling: Literal["mean", "trend"] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:

@@ -4,10 +4,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from actionbench.datamodules.video import motion
-from actionbench.datamodules.video.clip import Clip
+from actionbench.datamodules.video.clip import SMALLEST_WINDOW, Clip
 
 GRID = 32
-SMALLEST_WINDOW = 0.4  # As a share of the frame's height.
 # The window's side, in standard deviations of where the motion is: down, then across.
 SPREADS = np.array([5.0, 4.0])
 

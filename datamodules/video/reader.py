@@ -14,8 +14,9 @@ from actionbench.datamodules.reader import Reader, segment
 from actionbench.datamodules.video.clip import Clip, VideoView
 from actionbench.datamodules.video.datasets.folders import find_videos
 from actionbench.datamodules.video.decoders import find_decoder, on_screen
+from actionbench.datamodules.video.sampling import Sampling, window_times
 from actionbench.datamodules.video.summaries import Duration, Sketch
-from actionbench.datamodules.video.timeline import Timeline, read_timeline
+from actionbench.datamodules.video.timeline import SLACK_SECONDS, Timeline, read_timeline
 from actionbench.datamodules.view import View
 
 
@@ -23,11 +24,11 @@ from actionbench.datamodules.view import View
 class _Cut:
     source: Source
     span: range
-    numbers: dict[tuple[int, int], np.ndarray]  # The frames to take, by a view's frame count and short edge.
+    numbers: dict[Sampling, np.ndarray]  # The frames to take for each request.
 
     @cached_property
     def needs(self) -> set[tuple[int, int]]:
-        return {(int(number), edge) for (_, edge), numbers in self.numbers.items() for number in numbers}
+        return {(int(number), key.short_edge) for key, numbers in self.numbers.items() for number in numbers}
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class VideoReader(Reader):
             except InputError as error:
                 yield source, error
             else:
-                cuts.append(_Cut(source, span, {key: timeline.sample(span, key[0]) for key in requests}))
+                cuts.append(_Cut(source, span, {key: _sample(timeline, span, key) for key in requests}))
         if not cuts:
             return
 
@@ -72,7 +73,7 @@ class VideoReader(Reader):
             held[need] = picture(need[1])
             while unfinished and unfinished[0].needs <= held.keys():
                 cut = unfinished.popleft()
-                clips = {key: _clip(cut, key, held, timeline) for key in cut.numbers}
+                clips = _clips(cut, held, timeline)
                 for used in cut.needs:
                     users[used] -= 1
                     if not users[used]:
@@ -80,9 +81,28 @@ class VideoReader(Reader):
                 yield cut.source, [clips[key] for key in requests]
 
 
-def _clip(cut: _Cut, key: tuple[int, int], held: dict[tuple[int, int], np.ndarray], timeline: Timeline) -> Clip:
+def _sample(timeline: Timeline, span: range, request: Sampling) -> np.ndarray:
+    if not request.fps:
+        return timeline.sample(span, request.count)
+    instants = timeline.times[span.start] + np.sort(
+        window_times(timeline.length(span), request.count, request.fps), None
+    )
+    return (np.searchsorted(timeline.times, instants + SLACK_SECONDS, "right") - 1).clip(span.start, span.stop - 1)
+
+
+def _clips(cut: _Cut, held: dict[tuple[int, int], np.ndarray], timeline: Timeline) -> dict[Sampling, Clip]:
+    """Small footage gives the same frames for any short edge. Views then share one clip, and what is measured on it."""
+    distinct: dict[object, Clip] = {}
+    clips = {}
+    for key, numbers in cut.numbers.items():
+        same = numbers.tobytes(), held[numbers[0], key.short_edge].shape
+        clips[key] = distinct[same] = distinct.get(same) or _clip(cut, key, held, timeline)
+    return clips
+
+
+def _clip(cut: _Cut, key: Sampling, held: dict[tuple[int, int], np.ndarray], timeline: Timeline) -> Clip:
     numbers = cut.numbers[key]
     times = timeline.times[numbers] - timeline.times[cut.span.start]
-    frames = np.stack([held[number, key[1]] for number in numbers])
+    frames = np.stack([held[number, key.short_edge] for number in numbers])
     frames.flags.writeable = False  # Several views share them.
     return Clip(frames, times, timeline.length(cut.span), seed=int(cut.source.key[:8], 16))

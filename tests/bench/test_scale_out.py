@@ -1,10 +1,14 @@
 import json
 from contextlib import ExitStack
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
+import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
 from actionbench.bench.running.launch import claim_slot, first_gpu
+from actionbench.bench.running.wandb_tracking import WandbTracker
 from tests.bench.test_resume import FAILING, FLAKY
 
 
@@ -16,6 +20,28 @@ def test_every_launcher_gives_the_same_leaderboard(project):
     for results in ("joblib", "sub"):
         assert project.prediction_files(results) == project.prediction_files()
         assert project.leaderboard(results).iloc[:, :30].equals(project.leaderboard().iloc[:, :30])
+
+
+SEES_GPUS = """
+import os
+from sklearn.dummy import DummyClassifier
+
+class SeesGpus(DummyClassifier):
+    def fit(self, features, labels):
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == "5,7"
+        return super().fit(features, labels)
+"""
+
+
+def test_submitits_local_jobs_see_the_gpus_that_the_user_chose(project):
+    project.write("sees.py", SEES_GPUS)
+    project.write(
+        "conf/model/sees.yaml",
+        "defaults: [frame_difference, _self_]\nablations: {sees: {estimator: {_target_: sees.SeesGpus}}}",
+    )
+    sweep = project.sweep("model=sees", "ablation=sees", "fold=0", "hydra/launcher=submitit_local")
+    project.shell("run", *sweep, CUDA_VISIBLE_DEVICES="5,7")
+    assert len(project.records()) == 1
 
 
 def test_a_killed_joblib_job_takes_no_other_with_it(project):
@@ -98,3 +124,14 @@ def test_wandb_gets_one_run_per_fold_with_the_right_exit_code(project):
     assert len(groups) == 1
     [table] = runs["leaderboard"][3].rglob("leaderboard*.table.json")
     assert [row[2] for row in json.loads(table.read_text())["data"]] == project.leaderboard()["model"].tolist()
+
+
+def test_wandbs_confusion_matrix_holds_every_cell_of_many_classes(monkeypatch):
+    monkeypatch.setattr(wandb.Table, "MAX_ROWS", 100)  # Its own limit of 10,000, made quick to pass.
+    truth, predicted = np.random.default_rng(0).integers(120, size=(2, 300))
+    outcomes = SimpleNamespace(truth=truth, predicted=predicted)
+    chart = WandbTracker("test", None, "disabled")._confusion_matrix(outcomes, [f"c{n}" for n in range(120)])
+    found = np.zeros((120, 120), int)
+    for actual, guess, count in chart.table.data[: wandb.Table.MAX_ROWS]:
+        found[int(actual[1:]), int(guess[1:])] = count
+    assert np.array_equal(found.ravel(), np.bincount(120 * truth + predicted, minlength=120**2))
