@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import torch
 
-from actionbench.datamodules.view import View, beside
+from actionbench.datamodules.view import MOST_COPIES, View, beside
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,8 @@ class Warped(View):
     def __post_init__(self) -> None:
         if not isinstance(self.frames, int) or not 4 <= self.frames <= 4096:
             raise ValueError(f"frames is a whole number from 4 to 4096, not {self.frames!r}")
+        if not isinstance(self.copies, int) or not 1 <= self.copies <= MOST_COPIES:
+            raise ValueError(f"copies is a whole number from 1 to {MOST_COPIES}, not {self.copies!r}")
 
     @property
     def stored_frames(self) -> int:

@@ -11,6 +11,8 @@ import torch
 
 from actionbench.datamodules.digests import digest, source_digest
 
+MOST_COPIES = 256  # Augmented ones of each sample.
+
 
 @dataclass(frozen=True)
 class Keyed:

@@ -13,6 +13,7 @@ from actionbench.datamodules.view import View
 
 # Frames are shrunk to this short edge as they are decoded, unless a view asks for more.
 WORKING_EDGE = 256
+MOST_PIXELS = 2**28  # Of one sample. 64 frames of size 512 need 166 million.
 SMALLEST_WINDOW = 0.4  # Of the window that follows what moves, as a share of the frame's height.
 
 
@@ -50,6 +51,10 @@ class VideoView(View):
             value = getattr(self, name)
             if not isinstance(value, int) or not low <= value <= high:
                 raise ValueError(f"{name} is a whole number from {low} to {high}, not {value!r}")
+        if (pixels := self.sampled_frames * max(self.stored_size, self.short_edge) ** 2) > MOST_PIXELS:
+            raise ValueError(
+                f"{self.frames} frames of size {self.size} need {pixels:,} pixels, and the limit is {MOST_PIXELS:,}"
+            )
 
     @property
     def sampled_frames(self) -> int:

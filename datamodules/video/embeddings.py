@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from actionbench.datamodules.digests import digest, source_digest
 from actionbench.datamodules.video import focus, motion
 from actionbench.datamodules.video.clip import Clip, VideoView
-from actionbench.datamodules.view import Copies
+from actionbench.datamodules.view import MOST_COPIES, Copies
 
 # Motion is measured on as many frames as the other views take by default, so that they share the work.
 MOTION_FRAMES = VideoView.frames + VideoView.frames // 4
@@ -42,8 +42,12 @@ class Embeddings(Copies, VideoView):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.copies, int) or self.copies < 1 or self.pooling not in ("mean", "trend", None):
-            raise ValueError("copies is a whole number from 1, and pooling is mean, trend or null")
+        if (
+            not isinstance(self.copies, int)
+            or not 1 <= self.copies <= MOST_COPIES
+            or self.pooling not in ("mean", "trend", None)
+        ):
+            raise ValueError(f"copies is a whole number from 1 to {MOST_COPIES}, and pooling is mean, trend or null")
 
     @property
     def weights(self) -> dict[str, str]:

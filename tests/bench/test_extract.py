@@ -64,3 +64,8 @@ def test_real_footage_becomes_crops_and_poses_that_run_unchanged(project, real_d
     for dataset, model in (("clips", "frame_difference"), ("poses", "minirocket")):
         project.call("run", f"dataset={dataset}", "dataset.root=players", f"model={model}", "protocol.folds=2")
         assert project.row(model)["groups"] == 4
+
+    again = "extract", "players", *data, "--pose", "none", "--every", "9"
+    project.call(*again)
+    edited = project.write("players/manifest.csv", "path,label\nmine.mp4,golf\n")
+    assert "manifest.csv exists" in project.call(*again, status=2) and "mine" in edited.read_text()

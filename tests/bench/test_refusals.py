@@ -40,6 +40,8 @@ def cap_memory():
         ("seed=range(9000) fold=range(9000) protocol.seed=range(9000)", "at most 20,000 jobs"),
         (f"dataset.classes={'[' * 2000}{']' * 2000}", "nested at most 20 deep"),
         ("threads=1000000", "threads"),
+        ("video.frames=1024 video.size=2048", "the limit is 268,435,456"),
+        ("dataset=poses model=minirocket model.views.joints.copies=100000000", "from 1 to 256"),
     ],
     ids=lambda text: text[:30],
 )
