@@ -51,4 +51,4 @@ def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
         assert target.exists()
-        assert not anchor or re.search(f"(?im)^#+ {anchor.replace('-', ' ')}$", target.read_text(encoding="utf-8"))
+        assert not anchor or re.search(f"(?im)^#+ {anchor.replace('-', '.')}$", target.read_text(encoding="utf-8"))
