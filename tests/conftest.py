@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 # Test processes run side by side, so each takes one core.
@@ -13,6 +14,9 @@ from tests.videos import write_class_folders
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# A shell starts background jobs with SIGINT ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
