@@ -42,7 +42,8 @@ def write_hdr(path, codec, transfer, nits):
     for plane, row in zip(frame.planes, rows, strict=True):
         plane.update(np.tile(np.resize(row.round().astype("<u2"), plane.line_size // 2), plane.height).tobytes())
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, 25, {"crf": "8"} if codec == "libx265" else {}, width=len(luma), height=32)
+        options = {"crf": "8", "bf": "0"} if codec == "libx265" else {}  # With B-frames, a lone frame can fail to mux.
+        stream = container.add_stream(codec, 25, options, width=len(luma), height=32)
         stream.codec_context.pix_fmt = "yuv420p10le"
         for tagged in (stream.codec_context, frame):
             tagged.colorspace, tagged.color_primaries, tagged.color_trc, tagged.color_range = 9, 9, transfer, 1
