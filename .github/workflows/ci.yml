@@ -50,3 +50,13 @@ jobs:
         with:
           name: leaderboard
           path: runs/leaderboard.*
+
+  lowest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make test-lowest
