@@ -5,9 +5,9 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 # Later releases of indirect dependencies cannot break `test-lowest`. Move the date when a floor is newer.
 RELEASED_BY := 2027-01-05T00:00:00Z
-# The tests that lean hardest on other libraries.
+# The tests that lean hardest on other libraries. test_devices needs fake kernels that the lowest torch lacks.
 LOWEST_TESTS ?= tests/released tests/datamodules \
-	$(patsubst %,tests/baselines/test_%.py,devices networks pretrained processors weights) \
+	$(patsubst %,tests/baselines/test_%.py,networks pretrained processors weights) \
 	$(patsubst %,tests/bench/test_%.py,deploy leaderboard scale_out splits tuning)
 
 .PHONY: install lock benchmark speed test test-lowest
