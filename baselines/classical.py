@@ -2,22 +2,23 @@
 
 import io
 import pickle
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.tree._tree import Tree
 
 from actionbench.baselines.calibration import fit_temperature
-from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
+from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Recognizer
 
 FILE = "estimator.skops"
 
 
-class ClassicalRecognizer:
+class ClassicalRecognizer(Recognizer):
     """The estimator gets each sample's views, flattened and joined.
 
     Where it has scores but no probabilities, they pass through a softmax whose temperature is fitted on the
@@ -35,8 +36,7 @@ class ClassicalRecognizer:
         for _, step in self.pipeline.steps:
             if not hasattr(step, "fit"):
                 raise TypeError(f"{type(step).__name__} has no fit method.")
-            if hasattr(step, "_parameter_constraints"):
-                step._validate_params()
+            _check_parameters(step)
 
     def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
         batches, places = zip(*data.examples("train"), strict=True)
@@ -58,31 +58,26 @@ class ClassicalRecognizer:
         probabilities[:, self.pipeline.classes_] = seen
         return probabilities
 
-    def calibrate_like(self, other: Self) -> None:
-        self.temperature = other.temperature
+    def refit(self, data: Data, scratch: Path, validated: Self) -> None:
+        super().refit(data, scratch, validated)
+        self.temperature = validated.temperature
 
     def save(self, folder: Path) -> None:
         import skops.io  # Slow to import.
 
         skops.io.dump({"pipeline": self.pipeline, "temperature": self.temperature}, folder / FILE)
 
-    def load(self, folder: Path, vet: Vet) -> None:
+    def stored_types(self, folder: Path) -> list[str]:
         import skops.io
 
-        unknown = skops.io.get_untrusted_types(file=folder / FILE)
-        vet(unknown)
-        saved = skops.io.load(folder / FILE, trusted=unknown)
+        return skops.io.get_untrusted_types(file=folder / FILE)
+
+    def load(self, folder: Path) -> None:
+        import skops.io
+
+        saved = skops.io.load(folder / FILE, trusted=self.stored_types(folder))
         _TreeInspector(io.BytesIO()).dump(saved)
         self.pipeline, self.temperature = saved["pipeline"], saved["temperature"]
-
-    def parameter_count(self) -> None:
-        return None
-
-    def flops(self) -> None:
-        return None
-
-    def arithmetic(self) -> dict[str, str]:
-        return {"device": "cpu"}
 
     def _scores(self, features: np.ndarray) -> np.ndarray:
         scores = self.pipeline.decision_function(features)
@@ -92,13 +87,26 @@ class ClassicalRecognizer:
 class _TreeInspector(pickle.Pickler):
     """Visits every object, for the one fault that skops distrusts trees for: they follow their indices unchecked."""
 
-    def persistent_id(self, part: object) -> None:
-        if isinstance(part, Tree):
+    def persistent_id(self, part: Any) -> None:
+        if hasattr(type(part), "children_left") and not isinstance(part, type):
             splits = np.flatnonzero(part.children_left != -1)
             children, features = np.stack([part.children_left, part.children_right])[:, splits], part.feature[splits]
             leads_down = ((splits < children) & (children < part.node_count)).all()
             if not (part.node_count and leads_down and ((features >= 0) & (features < part.n_features)).all()):
                 raise ValueError("a decision tree in it points outside itself")
+
+
+def _check_parameters(step: Any) -> None:
+    """scikit-learn checks them as a fit begins, and raises the only error that is both of these kinds."""
+    if hasattr(step, "check_parameters"):
+        step.check_parameters()
+    elif step.fit.__module__.startswith("sklearn."):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                clone(step).fit(None, None)
+        except Exception as error:
+            if isinstance(error, ValueError) and isinstance(error, TypeError):
+                raise
 
 
 def _features(batches: Iterable[Inputs]) -> np.ndarray:

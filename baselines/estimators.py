@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils._param_validation import Interval
 
 
 class BalanceViews(TransformerMixin, BaseEstimator):
-    """Standardise, then give each view its share of a total variance of 1, however many features it has."""
+    """Standardise, then give each view its share of a total variance of 1, however many features it has.
+
+    Args:
+        view_widths: How many features each view has, in order.
+        shares: Each view's relative weight. By default, they are equal.
+    """
 
     def __init__(self, view_widths: Sequence[int], shares: Sequence[float] | None = None) -> None:
         self.view_widths, self.shares = view_widths, shares
@@ -33,19 +37,23 @@ class BalanceViews(TransformerMixin, BaseEstimator):
 class LeastSquaresSvm(ClassifierMixin, BaseEstimator):
     """One class against the rest, with an RBF kernel (Suykens and Vandewalle 1999). It expects a variance of 1 in all.
 
-    Past `landmarks` samples the kernel is approximated from that many, so that time grows in line with the samples.
+    Args:
+        C: The inverse of the ridge penalty.
+        gamma: The kernel is exp(-gamma * squared distance).
+        landmarks: Past this many samples the kernel is approximated from that many, so that time grows in line with the
+            samples.
+        random_state: Seeds the choice of landmarks.
     """
-
-    _parameter_constraints: ClassVar = {
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "gamma": [Interval(Real, 0, None, closed="neither")],
-        "landmarks": [Interval(Integral, 1, None, closed="left")],
-    }
 
     def __init__(
         self, C: float = 3.0, gamma: float = 0.5, landmarks: int = 2000, random_state: int | None = None
     ) -> None:
         self.C, self.gamma, self.landmarks, self.random_state = C, gamma, landmarks, random_state
+
+    def check_parameters(self) -> None:
+        for name, kind in (("C", Real), ("gamma", Real), ("landmarks", Integral)):
+            if not (isinstance(value := getattr(self, name), kind) and float(value) > 0):
+                raise ValueError(f"The {name!r} parameter must be a {'whole ' * (kind is Integral)}number above 0.")
 
     def fit(self, features: np.ndarray, targets: np.ndarray) -> Self:
         count = min(self.landmarks, len(features))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+VERSION = 1  # Raise it when fused probabilities would change.
 # No model can veto a class.
 FLOOR = 1e-4
 # How far a weight is expected to lie from an equal share. It keeps a few dozen samples from dropping a model by luck.

@@ -1,6 +1,7 @@
 """Models of the transformers library, by their name on the Hugging Face Hub or from a folder. No code is downloaded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -40,16 +41,22 @@ class HubModel(Pretrained):
 
     def build(self, num_classes: int) -> Any:
         config = load_from(self.name, "AutoConfig", num_labels=num_classes)
-        return getattr(quiet_transformers(), self.auto_class).from_config(config, dtype=torch.float32)
+        with quiet_transformers() as transformers:
+            return getattr(transformers, self.auto_class).from_config(config, dtype=torch.float32)
 
     def download(self) -> Weights:
         return _loaded(*load_from(self.name, self.auto_class, output_loading_info=True))
 
     def convert(self, weights: Weights) -> Weights:
         """The library renames the tensors of published files as it loads them."""
-        model, report = type(self.body).from_pretrained(
-            None, config=self.body.config, state_dict=weights, output_loading_info=True, ignore_mismatched_sizes=True
-        )
+        with quiet_transformers():
+            model, report = type(self.body).from_pretrained(
+                None,
+                config=self.body.config,
+                state_dict=weights,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
+            )
         # Another task's head is left out, but further layers mean that this is another architecture.
         parts = tuple(f"{name}." for name, _ in model.named_children())
         extra = {key: torch.empty(0) for key in report["unexpected_keys"] if key.startswith(parts)}
@@ -68,8 +75,8 @@ def load_from(name: str, auto_class: str, **options: object) -> Any:
     """A config, processor or model of the transformers library."""
     commit = HubModel.revision(name)
     source = name.partition("@")[0] if commit else name
-    with fetching(name):
-        load = getattr(quiet_transformers(), auto_class).from_pretrained
+    with fetching(name), quiet_transformers() as transformers:
+        load = getattr(transformers, auto_class).from_pretrained
         return _cache_first(load, source, revision=commit or "main", trust_remote_code=False, **options)
 
 
@@ -101,9 +108,18 @@ def _measure(processor: Any, size: int) -> Levels:
     return Levels((-black * std).tolist(), std.tolist(), bgr=bool((red - black).argmax() == 2))
 
 
-def quiet_transformers() -> ModuleType:
+@contextmanager
+def quiet_transformers() -> Iterator[ModuleType]:
+    """The library, without its notices and progress bars for as long as this lasts."""
     import transformers  # Slow to import.
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    return transformers
+    logging = transformers.logging
+    verbosity, shows_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield transformers
+    finally:
+        logging.set_verbosity(verbosity)
+        if shows_bars:
+            logging.enable_progress_bar()

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 LENGTH, MOST_DILATIONS, MOST_CHANNELS, BATCH = 9, 32, 9, 32
 # Every way to put three weights of 2 among six of -1.
-KERNELS = torch.tensor([[2.0 if i in own else -1.0 for i in range(LENGTH)] for own in combinations(range(LENGTH), 3)])
+KERNELS = torch.tensor([[2.0 if i in taps else -1.0 for i in range(LENGTH)] for taps in combinations(range(LENGTH), 3)])
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -19,6 +19,11 @@ class MiniRocket(TransformerMixin, BaseEstimator):
     """For one view of (channels, time, ...). Each kernel sums a few standardised channels that are drawn at random.
 
     Each threshold is a quantile of the kernel's output on one training sample. Every convolution is padded.
+
+    Args:
+        input_shape: The view's shape, which its flattened rows are given back.
+        features: About how many features it gives.
+        random_state: Seeds the choice of channels and samples.
     """
 
     def __init__(self, input_shape: Sequence[int], features: int = 10_000, random_state: int | None = None) -> None:
@@ -40,8 +45,8 @@ class MiniRocket(TransformerMixin, BaseEstimator):
         shape = len(ladder), len(KERNELS), -(-per_kernel // len(ladder))
         quantiles = (np.arange(1, np.prod(shape) + 1) * GOLDEN_RATIO % 1).reshape(shape)
         examples = sample[rng.integers(len(sample), size=len(KERNELS))]
-        own = np.stack([out.diagonal().T.sort().values.numpy() for out in self._convolved(examples)])
-        self.thresholds_ = np.take_along_axis(own, (quantiles * steps).astype(int), axis=2) + np.float32(1e-3)
+        outputs = np.stack([out.diagonal().T.sort().values.numpy() for out in self._convolved(examples)])
+        self.thresholds_ = np.take_along_axis(outputs, (quantiles * steps).astype(int), axis=2) + np.float32(1e-3)
         return self
 
     def transform(self, flat: np.ndarray) -> np.ndarray:

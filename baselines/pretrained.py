@@ -48,7 +48,13 @@ class Pretrained(nn.Module, ABC):
     """Building one loads no weights, so a model that was trained from them no longer needs them.
 
     The layers named in `new_layers` keep their random start. All others must be in the weights, and nothing else.
-    With `mean_std_only`, inputs get the stated mean and spread, and nothing else that the model needs.
+
+    Args:
+        num_classes: How many scores it gives.
+        name: Which architecture and weights, as the subclass's library names them.
+        pretrained: If false, `load` keeps the random start.
+        weights_file: A local file to load in place of the published weights.
+        mean_std_only: Give inputs the stated mean and spread, and nothing else that the model needs.
     """
 
     new_layers: tuple[str, ...] = ()
@@ -109,10 +115,12 @@ class Pretrained(nn.Module, ABC):
             else:
                 found = self.download()
         weights = {key: value for key, value in found.items() if not key.startswith(self.new_layers)}
-        own = {key: value for key, value in self.body.state_dict().items() if not key.startswith(self.new_layers)}
-        shapes = [{key: value.shape for key, value in state.items()} for state in (weights, own)]
+        expected = {key: value for key, value in self.body.state_dict().items() if not key.startswith(self.new_layers)}
+        shapes = [{key: value.shape for key, value in state.items()} for state in (weights, expected)]
         # Older files lack batch norm's step counter.
-        unfit = [key for key in own | weights if shapes[0].get(key) != shapes[1].get(key) and "num_batches" not in key]
+        unfit = [
+            key for key in expected | weights if shapes[0].get(key) != shapes[1].get(key) and "num_batches" not in key
+        ]
         if unfit:
             raise WeightsError(
                 f"The weights in {origin} do not fit {self.name}: "
@@ -120,7 +128,7 @@ class Pretrained(nn.Module, ABC):
             )
         self.body.load_state_dict(weights, strict=False)
         digest = hashlib.sha256()
-        for tensor in own.values():
+        for tensor in expected.values():
             digest.update(tensor.contiguous().numpy().data)
         return {Path(origin).name if Path(origin).expanduser().exists() else origin: digest.hexdigest()[:32]}
 

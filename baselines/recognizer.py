@@ -1,22 +1,23 @@
 """The contract between a model and the runner."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Protocol, Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 import torch
 
 Inputs = Sequence[torch.Tensor]  # One batch per view.
-Epoch = dict[str, float]
+Epoch = dict[str, float]  # One row of a learning curve. Its `epoch` counts from 1.
 OnEpoch = Callable[[Epoch], None]
-Vet = Callable[[Sequence[str]], None]  # Raises unless all the named classes may be built.
 
 
 class Data(Protocol):
     """A LightningDataModule that also serves the roles `train` and `val` in order."""
 
-    def inputs(self, role: str) -> Iterable[Inputs]: ...
+    def inputs(self, role: str) -> Iterable[Inputs]:
+        """The role's samples in batches, as they are in testing."""
 
     def examples(self, role: str) -> Iterable[tuple[Inputs, np.ndarray]]:
         """Each sample in all its fixed variants, such as mirrored, with its place in the role."""
@@ -24,27 +25,56 @@ class Data(Protocol):
     def limbs(self, role: str) -> list[tuple[str, ...]]:
         """Each sample's labels for its upper and lower limbs, if it has them."""
 
-    def targets(self, role: str) -> np.ndarray: ...
+    def targets(self, role: str) -> np.ndarray:
+        """Each sample's class, as its index among the class names."""
 
 
-class Recognizer(Protocol):
-    def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
-        """Train, continuing from what an interrupted call left in `scratch`, and return the learning curve."""
+class Recognizer(ABC):
+    """Fits, predicts, saves and loads. A new one is built for every fit, and for loading.
 
+    A subclass is given those of these that its `__init__` asks for: `classes` (the names, in the order of the
+    targets), `num_classes`, `input_shape`, `input_shapes`, `seed`, `device` and `max_epochs`.
+    """
+
+    behaviour_version: ClassVar[int] = 1
+
+    @abstractmethod
+    def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch] | None:
+        """Train, and return the learning curve if there is one.
+
+        Args:
+            data: The fold's samples. The role `val` may be empty.
+            scratch: A folder that keeps what an interrupted call left in it.
+            on_epoch: Shows a row of the curve on the progress bar and the logger.
+        """
+
+    @abstractmethod
     def predict_proba(self, batches: Iterable[Inputs]) -> np.ndarray:
-        """One row per sample and one column per class."""
+        """One row per sample of all the batches, and one column per class."""
 
-    def calibrate_like(self, other: Self) -> None:
-        """Take over what `other` set on validation data that this one was trained on instead."""
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what `fit` learnt into the folder."""
 
-    def save(self, folder: Path) -> None: ...
+    @abstractmethod
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote."""
 
-    def load(self, folder: Path, vet: Vet) -> None: ...
+    def refit(self, data: Data, scratch: Path, validated: Self) -> None:
+        """Train on the validation samples too, taking over what `validated` chose on them."""
+        self.fit(data, scratch, lambda epoch: None)
 
-    def parameter_count(self) -> int | None: ...
+    def stored_types(self, folder: Path) -> list[str]:
+        """The classes that `load` would build from the folder, which must be trusted first."""
+        return []
+
+    def parameter_count(self) -> int | None:
+        return None
 
     def flops(self) -> int | None:
         """Floating-point operations per sample, with a multiply-add as two."""
+        return None
 
-    def arithmetic(self) -> dict[str, str]:
-        """The device, precision and memory layout that `fit` used."""
+    def environment(self) -> dict[str, str]:
+        """The device, and any precision and memory layout, that `fit` used."""
+        return {"device": "cpu"}

@@ -1,6 +1,5 @@
 """The Python interface. Settings are the command line's overrides, as strings."""
 
-import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,17 +8,16 @@ import pandas as pd
 
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.console import take_over_output
-from actionbench.bench.deploy import predict as labelling
+from actionbench.bench.models.loading import load_model
+from actionbench.bench.models.predictor import Location, Predictor
 from actionbench.bench.report.frames import leaderboard_frame
-from actionbench.bench.results.standings import read_tables
-from actionbench.bench.running.plan import distinct, plan
-from actionbench.bench.running.study import run_study
+from actionbench.bench.running.planning.plan import distinct, plan
+from actionbench.bench.statistics.tables import read_tables
+from actionbench.bench.study import run_study
 from actionbench.datamodules.errors import InputError
 
 if TYPE_CHECKING:
     from actionbench.datamodules.module import ActionDataModule
-
-Location = str | os.PathLike[str]
 
 
 class SweepError(RuntimeError):
@@ -27,7 +25,16 @@ class SweepError(RuntimeError):
 
 
 def run(*overrides: str, config_dir: Location | None = None) -> pd.DataFrame:
-    """Run what the results folder lacks, and return its leaderboard with the columns of leaderboard.csv."""
+    """Run what the results folder lacks, and return its leaderboard with the columns of leaderboard.csv.
+
+    Args:
+        overrides: As on the command line, such as "model=cnn3d_lstm,optical_flow".
+        config_dir: Your own configs. By default, `conf` in the working folder.
+
+    Raises:
+        InputError: For a mistake in the settings or the data, before anything trains.
+        SweepError: Once the rest of a sweep with failures has finished.
+    """
     take_over_output()
     composer = Composer(config_dir)
     study = run_study(composer, composer.sweep(overrides))
@@ -37,12 +44,22 @@ def run(*overrides: str, config_dir: Location | None = None) -> pd.DataFrame:
 
 
 def leaderboard(results_dir: Location = "runs") -> pd.DataFrame:
-    """The leaderboard of a results folder. Nothing is written."""
+    """The leaderboard of a results folder. Nothing is written.
+
+    Args:
+        results_dir: Its records are read at any depth.
+    """
     return leaderboard_frame(read_tables(Path(results_dir)))
 
 
 def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = None) -> "ActionDataModule":
-    """One fold of a dataset, with the views of the chosen model, for a Lightning Trainer of your own."""
+    """One fold of a dataset, with the views of the chosen model, for a Lightning Trainer of your own.
+
+    Args:
+        overrides: One dataset and one model, as on the command line.
+        fold: Its number, from 0.
+        config_dir: Your own configs. By default, `conf` in the working folder.
+    """
     composer = Composer(config_dir)
     jobs = distinct(plan(composer, composer.sweep([f"fold={fold}", *overrides])))
     if len(jobs) > 1 or not isinstance(chosen := jobs[0].settings.fold, int):
@@ -50,12 +67,21 @@ def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = Non
     return jobs[0].datamodule(jobs[0].model, jobs[0].folds.roles(chosen), jobs[0].settings.seed)
 
 
+def load(folder: Location, trust: str | Collection[str] = ()) -> Predictor:
+    """Load a saved model once, to label many files or arrays.
+
+    Args:
+        folder: One from a results folder's `records/` or `models/`.
+        trust: The modules of your own whose classes the model may build, such as "my_models".
+    """
+    return load_model(Path(folder), [trust] if isinstance(trust, str) else trust)
+
+
 def predict(
-    model: Location, files: Location | Sequence[Location], trust: Collection[str] = (), window: float | None = None
+    model: Location,
+    files: Location | Sequence[Location],
+    trust: str | Collection[str] = (),
+    window: float | None = None,
 ) -> pd.DataFrame:
-    """Label files with a saved model: one row per file, or per segment of a long one."""
-    paths = [files] if isinstance(files, str | os.PathLike) else files
-    labels = labelling.predict(Path(model), [Path(path) for path in paths], trust, window)
-    if labels.complaint:
-        raise InputError(labels.complaint)
-    return labels.table
+    """Short for `load(model, trust).predict(files, window)`."""
+    return load(model, trust).predict(files, window)

@@ -16,8 +16,8 @@ LOGGED_PROGRESS_SECONDS = 30
 
 
 class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        notices.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
+    def emit(self, metadata: logging.LogRecord) -> None:
+        notices.print(metadata.getMessage(), style="yellow" if metadata.levelno >= logging.WARNING else None)
 
 
 def take_over_output() -> None:

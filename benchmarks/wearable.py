@@ -18,7 +18,8 @@ from scipy.spatial.transform import Rotation
 from actionbench.datamodules.imu.orientation import estimate
 from actionbench.datamodules.imu.reader import ImuReader
 from actionbench.datamodules.imu.segmentation import single_actions
-from actionbench.datamodules.imu.signals import GRAVITY, Signals
+from actionbench.datamodules.imu.signals import Signals
+from actionbench.datamodules.imu.units import GRAVITY
 
 TOLERANCE_SECONDS = 0.5
 PEER_SAMPLES = 10_000
@@ -58,7 +59,7 @@ def broad_figures(root: Path) -> dict[str, float]:
         if find_spec("ahrs"):
             from ahrs.filters import EKF
 
-            gyr, acc, mag = (own[:PEER_SAMPLES].astype(float) for own in inputs)
+            gyr, acc, mag = (readings[:PEER_SAMPLES].astype(float) for readings in inputs)
             started = time.process_time()
             # In the five-second pieces that a dataset has.
             for start in range(0, PEER_SAMPLES, 125):
@@ -103,7 +104,7 @@ def main() -> None:
     if arguments.utd_mhad:
         for side, people in (("training", (1, 3, 5, 7)), ("test", (2, 4, 6, 8))):
             figures[f"segmentation_{side}_people"] = segmentation_figures(arguments.utd_mhad, people)
-    print(json.dumps({name: {k: round(v, 3) for k, v in own.items()} for name, own in figures.items()}, indent=1))
+    print(json.dumps({name: {k: round(v, 3) for k, v in values.items()} for name, values in figures.items()}, indent=1))
 
 
 if __name__ == "__main__":

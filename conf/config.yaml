@@ -8,6 +8,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
+task: clip  # One label per sample.
 ablation: none  # A name from the model's `ablations`, or all.
 fold: all  # A fold's number, or final to train one model on all the data.
 seed: 0  # Moves the training, not the folds.

@@ -11,8 +11,8 @@ from natsort import natsorted
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from actionbench.datamodules.digests import digest, file_digests
 from actionbench.datamodules.errors import InputError, bullets
+from actionbench.datamodules.files.digests import digest, file_digests
 
 MOST_SAMPLES = 2_000_000
 MOST_CLASSES = 5_000
@@ -20,13 +20,21 @@ MOST_CLASSES = 5_000
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A file, or its seconds from `start` up to but not including `end`."""
+    """A file, or its seconds from `start` up to but not including `end`.
+
+    Attributes:
+        path: The file.
+        start: Seconds. By default, the recording's start.
+        end: Seconds. By default, the recording's end.
+        content: The file's digest, which is filled in when the dataset is opened. A simulator sets its own.
+        part: Which recording, in a file that holds many.
+    """
 
     path: Path
     start: float | None = None
     end: float | None = None
-    content: str = ""  # The file's digest. A simulator sets its own.
-    part: str = ""  # Which recording, in a file that holds many.
+    content: str = ""
+    part: str = ""
 
     @property
     def place(self) -> str:
@@ -41,13 +49,25 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    """One labelled example of a dataset.
+
+    Attributes:
+        id: Its name, unique in the dataset.
+        label: The name of its class.
+        sources: Its recording in each modality: `video`, `skeleton` or `imu`.
+        group: What must not lie on both sides of a split, such as the person. Empty where unknown.
+        split: train, val or test, where the dataset has an official split.
+        is_copy: Whether it is a ready-made augmentation, which trains and is never scored.
+        limbs: What the upper and the lower limbs do, where that is labelled.
+    """
+
     id: str
     label: str
-    sources: Mapping[str, Source]  # By modality.
+    sources: Mapping[str, Source]
     group: str = ""
-    split: str = ""  # train, val or test, where the dataset has an official split.
-    is_copy: bool = False  # A ready-made augmentation: it trains, and is never scored.
-    limbs: tuple[str, ...] = ()  # What the upper and the lower limbs do, where that is labelled.
+    split: str = ""
+    is_copy: bool = False
+    limbs: tuple[str, ...] = ()
 
 
 class Catalog:

@@ -9,10 +9,10 @@ import torch
 from natsort import natsorted
 from torch.utils.data import DataLoader, Dataset, Sampler
 
-from actionbench.datamodules.cache import Rows, ViewCache, refuse_broken
+from actionbench.datamodules.base.reader import Reader
+from actionbench.datamodules.base.view import View, joint_variants, to_device_of
+from actionbench.datamodules.caching.cache import Rows, ViewCache, refuse_broken
 from actionbench.datamodules.catalog import Catalog
-from actionbench.datamodules.reader import Reader
-from actionbench.datamodules.view import View, beside, joint_variants
 
 RESIDENT_SHARE = 0.25  # Of a GPU's free memory.
 MOVED_AT_ONCE = 256
@@ -23,6 +23,17 @@ class ActionDataModule(pl.LightningDataModule):
 
     Loaders yield the stored arrays, and the trainer's transfer hook prepares or augments them on the device.
     `classes` holds the training side's labels, so a test sample of another class has the index -1.
+
+    Args:
+        catalog: All samples of the dataset.
+        views: The model's inputs, in order.
+        readers: A reader for each modality of the views.
+        cache: Where computed views are stored.
+        roles: The positions in the catalog of the `train`, `val` and `test` samples.
+        batch_size: Samples per batch, in each process.
+        mirror: Whether augmentation and variants may swap left and right.
+        seed: Of the order of the training samples.
+        balance_classes: Show each class equally often in an epoch.
     """
 
     def __init__(
@@ -122,7 +133,7 @@ class ActionDataModule(pl.LightningDataModule):
         """A loader's batch."""
         if not self._resident:
             return self.fetch(positions)
-        picked = beside(self._resident[0], torch.from_numpy(positions))
+        picked = to_device_of(self._resident[0], torch.from_numpy(positions))
         return [whole[picked] for whole in self._resident]
 
     def _move_in(self) -> None:
@@ -190,7 +201,7 @@ class _Shuffled(Sampler):
         rng, positions = np.random.default_rng([self.seed, self.epoch]), self.positions
         if self.balanced is not None:
             members = [rng.permutation(positions[self.balanced == label]) for label in np.unique(self.balanced)]
-            positions = np.concatenate([np.resize(own, -(-len(positions) // len(members))) for own in members])
+            positions = np.concatenate([np.resize(indices, -(-len(positions) // len(members))) for indices in members])
         order = rng.permutation(positions)[: len(self.positions)]
         for batch in np.array_split(order, self.count):
             yield batch[self.rank :: self.processes]

@@ -20,7 +20,7 @@ SHARED_FONT_CACHE = {"MPLCONFIGDIR": matplotlib.get_cachedir()}
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(
     [
-        *("actionbench.bench.api", "actionbench.bench.cli", "actionbench.baselines.trainer"),
+        *("actionbench.bench.api", "actionbench.bench.cli", "actionbench.baselines.training.trainer"),
         *("actionbench.datamodules.module", "torch._dynamo", "skops.io", "matplotlib.backends.backend_svg"),
     ]
 )

@@ -19,6 +19,10 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-golden", action="store_true", help="store the outputs of models whose identity changed")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not (folder := os.environ.get("ACTIONBENCH_TEST_DATA")):

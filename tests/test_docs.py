@@ -41,9 +41,20 @@ def test_the_documented_commands_run(project, page):
 
 def test_the_documented_python_runs(project):
     (project.folder / "my_clips").symlink_to(project.clips)
-    [script] = blocks(REPOSITORY / "docs" / "extending.md", "python")
-    output = project.shell("-c", f"{script}\nprint(len(board), datamodule.classes)", program=[sys.executable])
-    assert "3 ['down', 'grow', 'up']" in output
+    recognizer, running = blocks(REPOSITORY / "docs" / "extending.md", "python")
+    [loading] = blocks(REPOSITORY / "docs" / "deployment.md", "python")
+    project.write("mine.py", recognizer)
+    view = "{_target_: actionbench.datamodules.video.descriptors.FlowHistograms}"
+    project.write("conf/model/centroids.yaml", f"views: {{flow: {view}}}\nrecognizer: {{_target_: mine.Centroids}}")
+    script = f"""{running}
+scores = actionbench.run(*data, "model=centroids").set_index("model")["accuracy"]
+print(len(board), datamodule.classes, scores["centroids"] > 0.9)
+import glob
+folder, clip = glob.glob("runs/records/*optical_flow*")[0], "my_clips/up/person0/0.mp4"
+{loading}
+print(len(labels), probabilities.idxmax())"""
+    output = project.shell("-c", script, program=[sys.executable])
+    assert "3 ['down', 'grow', 'up'] True" in output and "36 up" in output
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -46,11 +46,19 @@ def write_action(path, action, count=12):
     return write_video(path, acted(action, f"{action}/{path.parent.name}/{path.name}", count))
 
 
-def write_class_folders(root, people=6, takes=2):
+def write_lossless_action(path, action):
+    """Its pixels do not depend on the encoder's version or the processor."""
+    frames = acted(action, f"{action}/{path.parent.name}/{path.name}")
+    write_video(
+        path.with_suffix(".avi"), frames, codec="png", prepare=lambda stream: setattr(stream, "pix_fmt", "rgb24")
+    )
+
+
+def write_class_folders(root, people=6, takes=2, write=write_action):
     for action in ACTIONS:
         for person in range(people):
             for take in range(takes):
-                write_action(root / action / f"person{person}" / f"{take}.mp4", action)
+                write(root / action / f"person{person}" / f"{take}.mp4", action)
     return root
 
 

@@ -23,6 +23,16 @@ jobs:
           cache: pip
       - run: make test
 
+  lowest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make test-lowest
+
   smoke:
     runs-on: ubuntu-latest
     timeout-minutes: 40

@@ -8,7 +8,15 @@ from torch import nn
 
 
 class SignalCnn(nn.Module):
-    """A stem, then per further width a block that halves time. The mean and the peak over time are classified."""
+    """A stem, then per further width a block that halves time. The mean and the peak over time are classified.
+
+    Args:
+        num_classes: How many scores it gives.
+        input_shape: (channels, time).
+        widths: The channels of the stem, then of each block.
+        kernel: The length of each convolution, in steps.
+        dropout: The rate before the class layer.
+    """
 
     def __init__(
         self,

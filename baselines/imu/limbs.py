@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from actionbench.baselines.classical import ClassicalRecognizer
-from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Vet
+from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Recognizer
 
 FILE = "combinations.json"
 LIMBS = ("upper", "lower")
@@ -18,7 +18,7 @@ LIMBS = ("upper", "lower")
 DOUBT = 1e-3
 
 
-class LimbRecognizer:
+class LimbRecognizer(Recognizer):
     """The first view is the upper limb's and the second the lower's. Each learns its own labels.
 
     A class gets the product of the limbs' probabilities, summed over the pairs that made it in training.
@@ -34,12 +34,12 @@ class LimbRecognizer:
         self.limbs[0].check()
 
     def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch]:
-        own = [_LimbData(data, limb) for limb in range(len(LIMBS))]
-        for recognizer, limb in zip(self.limbs, own, strict=True):
+        by_limb = [_LimbData(data, limb) for limb in range(len(LIMBS))]
+        for recognizer, limb in zip(self.limbs, by_limb, strict=True):
             recognizer.num_classes = len(limb.labels)
             if recognizer.num_classes > 1:
                 recognizer.fit(limb, scratch, on_epoch)
-        seen = Counter(zip(*(one.targets("train").tolist() for one in (*own, data)), strict=True))
+        seen = Counter(zip(*(one.targets("train").tolist() for one in (*by_limb, data)), strict=True))
         commonest = {(upper, lower): label for (upper, lower, label), _ in reversed(seen.most_common())}
         self.combinations = [[*pair, label] for pair, label in sorted(commonest.items())]
         return []
@@ -56,9 +56,10 @@ class LimbRecognizer:
             probabilities[:, label] += upper[:, above] * lower[:, below]
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
-    def calibrate_like(self, other: Self) -> None:
-        for own, others in zip(self.limbs, other.limbs, strict=True):
-            own.calibrate_like(others)
+    def refit(self, data: Data, scratch: Path, validated: Self) -> None:
+        super().refit(data, scratch, validated)
+        for limb, earlier in zip(self.limbs, validated.limbs, strict=True):
+            limb.temperature = earlier.temperature
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(json.dumps(self.combinations))
@@ -66,20 +67,14 @@ class LimbRecognizer:
             (folder / name).mkdir()
             limb.save(folder / name)
 
-    def load(self, folder: Path, vet: Vet) -> None:
+    def stored_types(self, folder: Path) -> list[str]:
+        return [kind for name, limb in zip(LIMBS, self.limbs, strict=True) for kind in limb.stored_types(folder / name)]
+
+    def load(self, folder: Path) -> None:
         self.combinations = json.loads((folder / FILE).read_bytes())
         for i, (name, limb) in enumerate(zip(LIMBS, self.limbs, strict=True)):
             limb.num_classes = 1 + max(combination[i] for combination in self.combinations)
-            limb.load(folder / name, vet)
-
-    def parameter_count(self) -> None:
-        return None
-
-    def flops(self) -> None:
-        return None
-
-    def arithmetic(self) -> dict[str, str]:
-        return self.limbs[0].arithmetic()
+            limb.load(folder / name)
 
 
 @dataclass(frozen=True)

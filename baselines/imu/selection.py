@@ -17,6 +17,10 @@ class BestFirst(SelectorMixin, BaseEstimator):
     follows the class more than it follows any chosen one, since that may be all that tells one class apart.
 
     Dependence is symmetrical uncertainty between equally full bins, where Weka bins by description length.
+
+    Args:
+        bins: How many bins each feature is cut into.
+        patience: How many expansions in a row may find no better subset.
     """
 
     def __init__(self, bins: int = 8, patience: int = 5) -> None:

@@ -12,6 +12,14 @@ class GcnGru(nn.Module):
     """Graph convolutions in each frame, a GRU along each joint, a mean over joints and time, and two dense layers.
 
     All joints share the weights, so each gets a learned offset after the first layer to be told apart.
+
+    Args:
+        num_classes: How many scores it gives.
+        input_shape: (channels, time, joints).
+        bones: The pairs of joints that are linked, by index.
+        width: The features per joint, in the graph layers and the GRU.
+        layers: How many graph convolutions there are.
+        dropout: The rate after each of those, and before the class layer.
     """
 
     adjacency: torch.Tensor

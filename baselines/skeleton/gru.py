@@ -5,7 +5,14 @@ from torch import nn
 
 
 class SeriesGru(nn.Module):
-    """Each feature is standardised at each step, so that it shows how a sample differs from the usual motion."""
+    """Each feature is standardised at each step, so that it shows how a sample differs from the usual motion.
+
+    Args:
+        num_classes: How many scores it gives.
+        input_shape: (features, time).
+        width: Of the GRU and the dense layer after it.
+        dropout: The rate before the class layer.
+    """
 
     def __init__(self, num_classes: int, input_shape: tuple[int, int], width: int = 32, dropout: float = 0.2) -> None:
         super().__init__()

@@ -13,7 +13,15 @@ DILATIONS = (1, 2, 3, 4)
 
 
 class StGcn(nn.Module):
-    """One block per width. Time is halved wherever the width grows. Features stay (batch, time, joints, channels)."""
+    """One block per width. Time is halved wherever the width grows. Features stay (batch, time, joints, channels).
+
+    Args:
+        num_classes: How many scores it gives.
+        input_shape: (channels, time, joints).
+        bones: The pairs of joints that are linked, by index.
+        widths: The channels of each block.
+        dropout: The rate before the class layer.
+    """
 
     def __init__(
         self,

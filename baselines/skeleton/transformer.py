@@ -6,7 +6,17 @@ from torch import nn
 
 
 class PoseTransformer(nn.Module):
-    """Each frame's joints and their centre of mass are a token. One learned query reads the encoded frames."""
+    """Each frame's joints and their centre of mass are a token. One learned query reads the encoded frames.
+
+    Args:
+        num_classes: How many scores it gives.
+        input_shape: (channels, time, joints).
+        width: The features per token.
+        heads: How many attention heads there are. It must divide `width`.
+        layers: How many encoder layers there are. The decoder has one.
+        feedforward: The hidden width of each layer.
+        dropout: The rate on the tokens and in the decoder.
+    """
 
     def __init__(
         self,

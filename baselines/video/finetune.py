@@ -12,7 +12,16 @@ SHIFTED_SHARE = 1 / 8
 
 
 class ImageBackbone(nn.Module):
-    """With `shift`, each residual branch sees some channels of the frames before and after (TSM, Lin et al. 2019)."""
+    """Gives the image model's summary of each frame.
+
+    Args:
+        in_channels: The view's channels.
+        name: A model of timm or the Hugging Face Hub, or a folder that holds one.
+        shift: Show each residual branch some channels of the frames before and after (TSM, Lin et al. 2019).
+        pretrained: As in Pretrained.
+        weights_file: As in Pretrained.
+        mean_std_only: As in Pretrained.
+    """
 
     def __init__(
         self,

@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 import torch
 
-from actionbench.baselines import arithmetic
-from actionbench.baselines.backends import full_fp32
 from actionbench.baselines.pretrained import Expects, local_state
+from actionbench.baselines.training.backends import full_fp32
+from actionbench.baselines.training.compute_mode import has_native_bf16
 from actionbench.baselines.video.images import image_model
 
 BATCH = 16
@@ -19,17 +19,25 @@ DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 
 @dataclass(frozen=True)
 class FrozenEncoder:
-    """Its weights are loaded on first use. The precision `auto` becomes bf16 where the device has that natively."""
+    """Its weights are loaded on first use.
+
+    Attributes:
+        name: A model of timm or the Hugging Face Hub, or a folder that holds one.
+        weights_file: As in Pretrained.
+        precision: `auto` becomes bf16 where the device has that natively, and fp32 elsewhere.
+        mean_std_only: As in Pretrained.
+        device: Where it encodes.
+    """
 
     name: str
     weights_file: str | None = None
     precision: Literal["auto", "bf16", "fp32"] = "auto"
-    mean_std_only: bool = False  # As in Pretrained.
+    mean_std_only: bool = False
     device: str = field(default="cpu", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.precision == "auto":
-            object.__setattr__(self, "precision", "bf16" if arithmetic.has_native_bf16(self._device) else "fp32")
+            object.__setattr__(self, "precision", "bf16" if has_native_bf16(self._device) else "fp32")
         elif self.precision not in DTYPES:
             raise ValueError(f"precision is auto, bf16 or fp32, not {self.precision!r}")
 

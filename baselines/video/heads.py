@@ -11,6 +11,12 @@ PLACE_WAVES = 8
 
 
 class Mean(nn.Module):
+    """The mean over time, which ignores the order of the steps.
+
+    Args:
+        in_features: The backbone's features per step.
+    """
+
     def __init__(self, in_features: int) -> None:
         super().__init__()
         self.out_features = in_features
@@ -20,7 +26,13 @@ class Mean(nn.Module):
 
 
 class Lstm(nn.Module):
-    """Stacked LSTM layers. Their outputs are averaged, which trains faster than taking the last."""
+    """Stacked LSTM layers. Their outputs are averaged, which trains faster than taking the last.
+
+    Args:
+        in_features: The backbone's features per step.
+        width: Of the hidden state and the output.
+        layers: How many are stacked.
+    """
 
     def __init__(self, in_features: int, width: int = 128, layers: int = 2) -> None:
         super().__init__()
@@ -37,6 +49,12 @@ class Relations(nn.Module):
     """A multi-scale Temporal Relation Network (Zhou et al. 2018): per scale, an MLP over ordered tuples of steps.
 
     The tuples are fixed and evenly spread, since the view already moves the frames in training.
+
+    Args:
+        in_features: The backbone's features per step.
+        width: Of each MLP and the output.
+        scales: The steps per tuple, at each scale.
+        tuples: How many are averaged at each scale.
     """
 
     def __init__(self, in_features: int, width: int = 128, scales: Sequence[int] = (2, 3, 4), tuples: int = 3) -> None:
@@ -60,7 +78,14 @@ class Relations(nn.Module):
 
 
 class Attention(nn.Module):
-    """A transformer encoder over the steps, which know their place in the clip from fixed cosines."""
+    """A transformer encoder over the steps, which know their place in the clip from fixed cosines.
+
+    Args:
+        in_features: The backbone's features per step.
+        width: Of each token and the output.
+        heads: How many attention heads there are. It must divide `width`.
+        layers: How many encoder layers there are.
+    """
 
     def __init__(self, in_features: int, width: int = 128, heads: int = 4, layers: int = 2) -> None:
         super().__init__()

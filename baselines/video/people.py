@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from actionbench.baselines import arithmetic
 from actionbench.baselines.hub import load_from
 from actionbench.baselines.pretrained import WeightsError
-from actionbench.baselines.recipe import Budget
+from actionbench.baselines.training.compute_mode import has_native_bf16
+from actionbench.baselines.training.recipe import TrainerConfig
 
+VERSION = 1  # Raise it when the detector would find other boxes.
 SHORT_EDGE = 480
 COCO_JOINTS = 17
 
@@ -21,12 +22,12 @@ class _Loaded:
         model, report = load_from(name, auto_class, output_loading_info=True)
         if missing := sorted(report["missing_keys"]):
             raise WeightsError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
-        self.device = Budget().device
+        self.device = TrainerConfig().device
         self.model = model.to(self.device).eval()
 
     @torch.inference_mode()
     def run(self, inputs: Any, **more: torch.Tensor) -> Any:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=arithmetic.has_native_bf16(self.device)):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_native_bf16(self.device)):
             outputs = self.model(**inputs.to(self.device), **more)
         for key, value in outputs.items():
             outputs[key] = value.float().cpu() if isinstance(value, torch.Tensor) else value

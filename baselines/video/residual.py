@@ -11,7 +11,11 @@ from torch.nn import functional
 class ResidualCnn(nn.Module):
     """A stem that halves time and space, then one residual block per further width, each after halving space.
 
-    `conv3d=False` convolves each frame alone. `pooling=False` shrinks with strided convolutions.
+    Args:
+        in_channels: The input's channels.
+        widths: The channels of the stem, then of each block.
+        conv3d: If false, each frame is convolved alone, and time is not halved.
+        pooling: If false, strided convolutions halve space in place of max pooling.
     """
 
     def __init__(

@@ -12,8 +12,14 @@ class SequenceClassifier(nn.Module):
     """With a 3D CNN and an LSTM, this is the network of the paper "Basketball technique action recognition
     using 3D convolutional neural networks".
 
-    `backbone` is built from the channel count and `head` from the backbone's width. Each has an `out_features`.
-    With `fc_width=0`, only the class projection follows the head.
+    Args:
+        num_classes: How many scores it gives.
+        input_shape: The view's shape, channels first.
+        backbone: Builds a module with an `out_features` from the channel count.
+        head: Builds a module with an `out_features` from the backbone's.
+        fc_width: Of the dense layer after the head. With 0, only the class layer follows.
+        dropout: The rate before the class layer.
+        motion: Begin with a MotionLayer, which needs RGB frames.
     """
 
     def __init__(
@@ -39,7 +45,12 @@ class SequenceClassifier(nn.Module):
 
 
 class Steps(nn.Module):
-    """The backbone of a view that is a sequence already: (batch, features, time)."""
+    """The backbone of a view that is a sequence already: (batch, features, time).
+
+    Args:
+        in_channels: The features per step.
+        dropout: The rate at which a feature is dropped from all steps.
+    """
 
     def __init__(self, in_channels: int, dropout: float = 0.0) -> None:
         super().__init__()

@@ -9,7 +9,19 @@ from actionbench.baselines.video.motion_layer import MotionLayer
 
 
 class TubeletTransformer(nn.Module):
-    """Tubelets of one moment attend to each other and are averaged. Then the moments attend to each other."""
+    """Tubelets of one moment attend to each other and are averaged. Then the moments attend to each other.
+
+    Args:
+        num_classes: How many scores it gives.
+        input_shape: (channels, time, height, width).
+        tubelet: The frames, height and width of each token. They must tile the clip, after any motion layer.
+        width: The features per token.
+        heads: How many attention heads there are. It must divide `width`.
+        spatial_layers: How many layers attend within a moment.
+        temporal_layers: How many attend across moments.
+        dropout: The rate before the class layer.
+        motion: Begin with a MotionLayer, which needs RGB frames.
+    """
 
     def __init__(
         self,

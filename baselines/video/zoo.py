@@ -46,6 +46,8 @@ class TorchvisionVideo(Pretrained):
 
 
 class PytorchVideo(Pretrained):
+    """X3D or SlowFast. `name` is a key of PYTORCHVIDEO."""
+
     new_layers = ("blocks.5.proj.", "blocks.6.proj.")
 
     @staticmethod

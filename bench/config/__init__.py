@@ -1,1 +1,1 @@
-"""From overrides to validated settings, datasets and models."""
+"""From overrides to checked settings. Nothing here opens a data file."""

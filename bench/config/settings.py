@@ -1,12 +1,11 @@
 """One job's resolved config, typed and checked."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from hydra.utils import get_object
 from platformdirs import user_cache_path
 from pydantic import (
     AfterValidator,
@@ -21,7 +20,9 @@ from pydantic import (
     validate_call,
 )
 
-from actionbench.datamodules.errors import InputError, import_extra, suggest
+from actionbench.bench.config.hydra_adapter import locate
+from actionbench.bench.config.trainer_arguments import INCIDENTAL_ARGUMENTS, check_trainer_argument
+from actionbench.datamodules.errors import InputError, suggest
 
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -64,6 +65,7 @@ class DatasetSettings(Plugin):
     about: str = ""
     note: str = ""  # What readers of its leaderboard must know.
     leak: str = ""  # How its samples give their labels away, if they do.
+    single_actions: bool = False  # Each sample is one whole action, even if all have one length.
     lone_repeats: PositiveInt = 1  # What `protocol.repeats=auto` means when all samples are of one group.
     # How its files are read. Each modality's reader takes the settings that it has fields for.
     decoder: str
@@ -88,6 +90,10 @@ class ProtocolSettings(Plugin):
 
 
 class TrainerSettings(Section):
+    """Further keys are arguments of Lightning's Trainer."""
+
+    model_config = ConfigDict(extra="allow")
+
     max_epochs: Annotated[int, Field(ge=1, le=100_000)]
     batch_size: PositiveInt
     balance_classes: bool
@@ -95,6 +101,22 @@ class TrainerSettings(Section):
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
     devices: Annotated[int, Field(ge=1, le=64)]
     strategy: Literal["auto", "ddp", "ddp_spawn"]  # Several devices always mean DDP in spawned processes.
+
+    @field_validator("precision", mode="before")
+    @classmethod
+    def _lightning_names(cls, value: object) -> object:
+        return {"bf16-mixed": "bf16", "32-true": "fp32", "32": "fp32"}.get(str(value), value)
+
+    @model_validator(mode="after")
+    def _safe_arguments(self) -> Self:
+        for key in self.model_extra or {}:
+            check_trainer_argument(key, type(self).model_fields)
+        return self
+
+    @property
+    def decisive(self) -> dict[str, Any]:
+        """The settings that can change a network's predictions."""
+        return self.model_dump(exclude={"accelerator", "strategy", *INCIDENTAL_ARGUMENTS})
 
 
 class TuneSettings(Section):
@@ -128,6 +150,7 @@ class Settings(Section):
     tune: TuneSettings
     transfer: TransferSettings
     robustness: bool | str | list[str]
+    task: str
     ablation: str
     fold: NonNegativeInt | Literal["all", "final"]
     seed: Seed
@@ -154,12 +177,3 @@ def explained(*section: str) -> Iterator[None]:
         key = ".".join([*section, *(str(part) for part in first["loc"] if str(part).isidentifier())])
         value = "" if isinstance(first["input"], Mapping) else f"={first['input']}"
         raise InputError(f"{key}{value}: {first['msg'].removeprefix('Value error, ')}.") from error
-
-
-def locate(target: str) -> Callable[..., Any]:
-    try:
-        return get_object(target)
-    except ImportError as error:
-        if target.startswith("xgboost."):
-            import_extra("xgboost", "xgboost")
-        raise InputError(f"Cannot import {target}: {error.__cause__ or error}") from error

@@ -12,21 +12,10 @@ from pathlib import Path
 from typing import Any, cast
 
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository
-from hydra._internal.defaults_list import create_defaults_list
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.object_type import ObjectType
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
-from hydra.core.utils import setup_globals
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from actionbench import conf
+from actionbench.bench.config.hydra_adapter import CONFIG_ERRORS, Loader, literal
 from actionbench.bench.config.joint_subsets import subset_ablations
 from actionbench.bench.config.nested import flatten
 from actionbench.bench.config.settings import DatasetSettings, Settings, explained
@@ -49,12 +38,8 @@ class Composer:
         config_dir = Path(config_dir or "conf").absolute()
         self.code_dirs = [str(Path.cwd()), str(config_dir.parent)]
         make_importable(self.code_dirs)
-        setup_globals()
         OmegaConf.register_new_resolver("joint_subsets", subset_ablations, replace=True)
-        search_path = create_config_search_path("pkg://actionbench.conf")
-        if config_dir.is_dir():
-            search_path.append("user", f"file://{config_dir}", anchor=SearchPathQuery("main"))
-        self.loader = ConfigLoaderImpl(search_path)
+        self.loader = Loader(config_dir)
         self._merged: dict[tuple[str, ...], DictConfig] = {}
         shipped_config = yaml.safe_load((Path(conf.__file__).parent / "config.yaml").read_bytes())
         self._shared = flatten(_without_sections(shipped_config))
@@ -65,16 +50,14 @@ class Composer:
                 log.warning("%s is not used, since actionbench ships that name. Rename it to use it.", file)
 
     def options(self, group: str) -> list[str]:
-        return self.loader.get_group_options(group, ObjectType.CONFIG)
+        return self.loader.options(group)
 
     def sections(self, group: str) -> dict[str, dict[str, Any]]:
         """Each option's own settings, unresolved. Other programs' files in a user's `conf/` are passed over."""
-        files, found = CachingConfigRepository(self.loader.repository), {}
+        found = {}
         for name in self.options(group):
             with suppress(InputError), self._explained([]):
-                parts = create_defaults_list(files, f"{group}/{name}", [], prepend_hydra=False, skip_missing=False)
-                config = self.loader._compose_config_from_defaults_list(parts.defaults, files)
-                section = cast(dict, OmegaConf.to_container(config)).get(group) or {}
+                section = cast(dict, OmegaConf.to_container(self.loader.option(group, name))).get(group) or {}
                 if section.keys() & {"_target_", "views", "members"}:
                     found[name] = section
         return found
@@ -95,12 +78,11 @@ class Composer:
         choices = tuple(filter(self._chooses_files, overrides))
         with self._explained(overrides):
             if choices not in self._merged:
-                self._merged[choices] = self.loader.load_configuration(
-                    "config", [*choices], RunMode.RUN, from_shell=False
-                )
+                self._merged[choices] = self.loader.merge(choices)
             config = copy.deepcopy(self._merged[choices])
-            values = OverridesParser.create().parse_overrides([one for one in overrides if one not in choices])
-            self.loader._apply_overrides_to_config(values, config)
+            # Lightning's own arguments need no + in front, and are checked with the settings.
+            values = [re.sub(r"^\+?(?=trainer\.)", "++", one) for one in overrides if one not in choices]
+            self.loader.set_values(config, values)
         return config
 
     def resolve(self, overrides: Sequence[str]) -> dict[str, Any]:
@@ -154,12 +136,11 @@ class Composer:
 
     def _chooses_files(self, override: str) -> bool:
         key, _, value = override.lstrip("+~").partition("=")
-        is_group = self.loader.repository.group_exists(key.partition("@")[0]) and not value.startswith("{")
+        is_group = self.loader.is_group(key.partition("@")[0]) and not value.startswith("{")
         return is_group or key.startswith("hydra")
 
     def _axes(self, arguments: Sequence[str]) -> dict[str, list[str]]:
         axes = {}
-        parser = OverridesParser.create(self.loader)
         for argument in arguments:
             key, equals, value = argument.partition("=")
             if not equals and not key.startswith("~"):
@@ -169,13 +150,7 @@ class Composer:
                 continue
             if max(accumulate((c in "[{(") - (c in "]})") for c in argument)) > MOST_BRACKETS:
                 raise InputError(f"{key}: a value is nested at most {MOST_BRACKETS} deep.")
-            try:
-                [override] = parser.parse_overrides([argument])
-                _refuse_too_many(_range_length(override))
-                swept = list(override.sweep_string_iterator()) if override.is_sweep_override() else None
-            except (OverrideParseException, HydraException) as error:
-                hint = "Put quotes around a value with spaces or accents, as in \"key='a b'\"."
-                raise InputError(f"Cannot read {argument!r}: {str(error).splitlines()[0]}. {hint}") from error
+            swept = self.loader.swept_values(argument, _refuse_too_many)
             axes[key] = [argument] if swept is None else [f"{key}={one}" for one in dict.fromkeys(swept)]
         return axes
 
@@ -183,14 +158,7 @@ class Composer:
     def _explained(self, overrides: Sequence[str]) -> Iterator[None]:
         try:
             yield
-        except (
-            HydraException,
-            MissingConfigException,
-            OmegaConfBaseException,
-            yaml.YAMLError,
-            ValueError,
-            RecursionError,
-        ) as error:
+        except CONFIG_ERRORS as error:
             raise InputError(self._typo(overrides, str(error)) or str(error).split("\n\n")[0]) from error
 
     def _typo(self, overrides: Sequence[str], message: str) -> str | None:
@@ -211,13 +179,6 @@ def _without_sections(config: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in config.items() if key not in {*Settings.model_fields, "hydra"} - {"overrides"}}
 
 
-def _range_length(override: Override) -> float:
-    """Known without expanding it."""
-    if not isinstance(swept := override.value() if override.is_range_sweep() else None, RangeSweep):
-        return 1
-    return ((swept.stop or 0) - (swept.start or 0)) / swept.step if swept.step else math.inf
-
-
 def _refuse_too_many(jobs: float) -> None:
     if not jobs <= MOST_JOBS:
         raise InputError(f"A sweep has at most {MOST_JOBS:,} jobs.")
@@ -226,10 +187,3 @@ def _refuse_too_many(jobs: float) -> None:
 def make_importable(folders: Sequence[str]) -> None:
     """Last on the path, so that a user's file never shadows a library."""
     sys.path += [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
-
-
-def literal(value: str) -> str:
-    """Quote text so that Hydra and OmegaConf leave it as it is."""
-    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
-        value = value[1:-1]
-    return QuotedString(re.sub(r"(\\*)\$\{", r"\1\1\\${", value), Quote.single).with_quotes()

@@ -10,19 +10,20 @@ import pandas as pd
 
 from actionbench.baselines.pretrained import WeightsError, local_state
 from actionbench.baselines.video import people
-from actionbench.bench.config.datasets import load_dataset
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.console import log, progress
+from actionbench.bench.data.dataset import load_dataset
 from actionbench.bench.extract.footage import Footage
 from actionbench.bench.extract.tracking import follow, shooter
-from actionbench.bench.results.predictions import as_csv
-from actionbench.bench.results.records import slug
-from actionbench.bench.running.machine import available_cores, set_up_process
-from actionbench.datamodules.digests import digest, source_digest
+from actionbench.bench.machine import available_cores, set_up_process
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.files import is_visible, write_text
-from actionbench.datamodules.listing import MANIFEST
-from actionbench.datamodules.outputs import OutputFolder, refuse_to_replace
+from actionbench.datamodules.files.digests import digest
+from actionbench.datamodules.files.finding import is_visible
+from actionbench.datamodules.files.names import slug
+from actionbench.datamodules.files.outputs import OutputFolder, refuse_to_replace
+from actionbench.datamodules.files.writing import as_csv, write_text
+from actionbench.datamodules.labels.listing import MANIFEST
+from actionbench.datamodules.video.modality import Video
 
 SETTINGS = "extraction.json"
 LONGEST_SECONDS = 120
@@ -49,10 +50,10 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
     set_up_process(settings.threads, available_cores())
     estimator = _pose_estimator(how.pose) if how.pose else None
     detector = cache(partial(people.Detector, how.detector))
-    dataset = load_dataset(settings, least_classes=1)
-    if "video" not in dataset.catalog.modalities:
+    dataset = load_dataset(settings)
+    if Video.name not in dataset.catalog.modalities:
         raise InputError(f"{dataset.settings.name} has no video data.")
-    if (longest := dataset.summary("video")["seconds"].max()) > LONGEST_SECONDS:
+    if (longest := dataset.summary(Video.name)["seconds"].max()) > LONGEST_SECONDS:
         raise InputError(
             f"A sample lasts {longest:.0f} s, and the limit is {LONGEST_SECONDS}. "
             "List its actions' start and end in a manifest."
@@ -61,11 +62,11 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
     write_text(folder / SETTINGS, json.dumps(asdict(how), indent=1) + "\n")
     samples = [sample for sample in dataset.catalog.listed if not sample.is_copy]
     annotated = {sample.id for sample in samples[:: -(-len(samples) // annotate)]} if annotate > 0 else set()
-    search = digest(how.detector, local_state(how.detector), how.every, how.threshold, source_digest([people.__name__]))
+    search = digest(how.detector, local_state(how.detector), how.every, how.threshold, people.VERSION)
     rows, empty = [], []
     with progress("Extracting") as advance:
         for done, sample in enumerate(samples, 1):
-            footage = Footage(sample.sources["video"], dataset.settings.decoder)
+            footage = Footage(sample.sources[Video.name], dataset.settings.decoder)
             memo = settings.cache_dir / "file_memos" / "sightings" / f"{digest(footage.source.key, search)}.json"
             sightings, width = footage.search(detector, how.threshold, how.every, memo)
             if tracks := follow(sightings):

@@ -12,12 +12,12 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from actionbench.baselines.video.people import Detector, PoseEstimator
 from actionbench.bench.extract.tracking import Sighting, Track
-from actionbench.bench.report.previews.stick_figure import draw
+from actionbench.datamodules.base.reader import segment
+from actionbench.datamodules.base.sequences import resample
 from actionbench.datamodules.catalog import Source
-from actionbench.datamodules.files import remembered, write_array
-from actionbench.datamodules.reader import segment
-from actionbench.datamodules.sequences import resample
+from actionbench.datamodules.files.writing import remembered, write_array
 from actionbench.datamodules.skeleton.layout import read_layout
+from actionbench.datamodules.skeleton.previews.stick_figure import draw
 from actionbench.datamodules.video.decoders import find_decoder, on_screen
 from actionbench.datamodules.video.timeline import Timeline, read_timeline
 from actionbench.datamodules.video.writing import video_writer
@@ -61,7 +61,9 @@ class Footage:
 
         found = remembered(memo, lambda: list(look()))
         scale = [found[0][1], 1] * 2
-        sightings = [Sighting(time, *(np.reshape(own, (-1, 4)) * scale for own in boxes)) for time, _, *boxes in found]
+        sightings = [
+            Sighting(time, *(np.reshape(corners, (-1, 4)) * scale for corners in boxes)) for time, _, *boxes in found
+        ]
         return sightings, scale[0]
 
     def cut(
@@ -84,13 +86,13 @@ class Footage:
                     poses.append(np.where(joints[..., 2:] >= LEAST_CONFIDENCE, joints[..., :2], np.nan))
                 if show:
                     outlines = [
-                        (own[t], KEPT_COLOUR if track in windows else OTHER_COLOUR) for track, own in boxes.items()
+                        (box[t], KEPT_COLOUR if track in windows else OTHER_COLOUR) for track, box in boxes.items()
                     ]
-                    outlines += [(own[t], CROP_COLOUR) for own in windows.values()]
+                    outlines += [(window[t], CROP_COLOUR) for window in windows.values()]
                     show(_annotate(frame, outlines, poses[-1] if poses else np.zeros(0)))
-        for path, own in zip(kept, np.swapaxes(poses, 0, 1) if poses else (), strict=False):
+        for path, skeleton in zip(kept, np.swapaxes(poses, 0, 1) if poses else (), strict=False):
             write_array(
-                path.with_suffix(".npy"), resample(own, max(1, round(POSE_FPS * self.seconds))).astype(np.float32)
+                path.with_suffix(".npy"), resample(skeleton, max(1, round(POSE_FPS * self.seconds))).astype(np.float32)
             )
 
     def _frames(self, numbers: np.ndarray) -> Iterator[np.ndarray]:

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from actionbench.bench.config.datasets import Dataset, list_dataset, read_dataset
 from actionbench.bench.config.settings import Settings
+from actionbench.bench.data.dataset import Dataset, list_dataset, read_dataset
+from actionbench.bench.grids import Grid
 from actionbench.bench.report.formats import spreadsheet_csv
-from actionbench.bench.report.grids import Grid
-from actionbench.bench.report.previews.sheets import write_figures, write_sheet
-from actionbench.bench.results.records import slug
-from actionbench.bench.splits.making import make_folds
+from actionbench.bench.report.sheets import spread_out, write_figures, write_sheet
+from actionbench.bench.tasks.task import task_named
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.files import write_text
+from actionbench.datamodules.files.names import slug
+from actionbench.datamodules.files.writing import write_text
+from actionbench.datamodules.modalities import MODALITIES
 
 SHOWN, ROWS_PER_SHEET, CLIPS_PER_CLASS, MOST_SHEETS = 20, 20, 4, 10
-SHEETS = {"video": "contact_sheet", "skeleton": "skeletons", "imu": "signals"}
-PICTURES = (*SHEETS.values(), "duplicates")
+PICTURES = (*(modality.sheet for modality in MODALITIES.values()), "duplicates")
 
 
 @dataclass
@@ -42,11 +42,11 @@ def audit(settings: Settings) -> Audit:
         _add_duplicates(found, dataset, listed)
         labels = np.array(dataset.catalog.labels, dtype=object)
         members = [np.flatnonzero(labels == label) for label in dataset.catalog.classes]
-        spread = [own[np.unique(np.linspace(0, len(own) - 1, CLIPS_PER_CLASS).astype(int))].tolist() for own in members]
+        spread = [spread_out(positions.tolist(), CLIPS_PER_CLASS) for positions in members]
         for modality in sorted(dataset.catalog.modalities):
-            _write_sheets(found.folder, SHEETS[modality], dataset, modality, spread)
-            if modality != "video":
-                write_figures(found.folder / f"{SHEETS[modality]}.gif", dataset, modality, [own[0] for own in spread])
+            name = MODALITIES[modality].sheet
+            _write_sheets(found.folder, name, dataset, modality, spread)
+            write_figures(found.folder / f"{name}.gif", dataset, modality, [row[0] for row in spread])
         try:
             found.grids.append(_folds(dataset, settings))
         except InputError as error:
@@ -79,19 +79,19 @@ def _overview(dataset: Dataset) -> Grid:
 
 
 def _classes(dataset: Dataset) -> Grid:
-    seconds = dataset.summary(max(dataset.catalog.modalities))["seconds"]
+    seconds = dataset.summary(dataset.lead)["seconds"]
     table = pd.DataFrame({"label": dataset.catalog.labels, "group": dataset.catalog.groups, "seconds": seconds})
     by_label = table.groupby("label")
     rows = [
-        [label, f"{len(own):,}", f"{own['group'].nunique():,}", _range(own["seconds"].to_numpy(), ".2f")]
+        [label, f"{len(part):,}", f"{part['group'].nunique():,}", _range(part["seconds"].to_numpy(), ".2f")]
         for label in dataset.catalog.classes
-        for own in [by_label.get_group(label)]
+        for part in [by_label.get_group(label)]
     ]
     return Grid("Classes", ["Class", "Samples", "Groups", "Duration, s"], rows)
 
 
 def _add_duplicates(found: Audit, dataset: Dataset, listed: Dataset) -> None:
-    catalog, modality = dataset.catalog, max(dataset.catalog.modalities)
+    catalog, modality = dataset.catalog, dataset.lead
     sources = catalog.sources(modality)
     given_group = dict(zip(listed.catalog.ids, listed.catalog.groups, strict=True))
 
@@ -117,7 +117,7 @@ def _add_duplicates(found: Audit, dataset: Dataset, listed: Dataset) -> None:
 
 
 def _folds(dataset: Dataset, settings: Settings) -> Grid:
-    catalog, (folds, split) = dataset.catalog, make_folds(dataset, settings)
+    catalog, (folds, split) = dataset.catalog, task_named(settings.task).folds(dataset, settings)
     rows = []
     for fold in range(min(len(folds), SHOWN)):
         roles = folds.roles(fold)
@@ -125,7 +125,7 @@ def _folds(dataset: Dataset, settings: Settings) -> Grid:
         per_class = _range(np.array([tested[label] for label in catalog.classes]), "g")
         groups = len({catalog.groups[i] for i in roles["test"]})
         untrained = ", ".join(label for label in catalog.classes if not trained[label]) or "none"
-        rows.append([str(fold), *(f"{len(own):,}" for own in roles.values()), f"{groups:,}", per_class, untrained])
+        rows.append([str(fold), *(f"{len(part):,}" for part in roles.values()), f"{groups:,}", per_class, untrained])
     header = ["Fold", "Train", "Val", "Test", "Test groups", "Tested per class", "Classes not in training"]
     note = f"{len(folds)} folds. {split.shared_groups:,} groups lie on two sides of a split."
     return Grid(f"Folds of {split.protocol}", header, rows, note)

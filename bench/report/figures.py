@@ -3,7 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,10 +16,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from actionbench.bench.report.formats import one_line
-from actionbench.bench.report.verdicts import MEASURES
-from actionbench.bench.results.inference import Estimate
-from actionbench.bench.results.rows import Row
-from actionbench.bench.results.standings import Table
+from actionbench.bench.report.verdicts import primary_score
+from actionbench.bench.statistics.inference import Estimate
+from actionbench.bench.statistics.rows import Row
+from actionbench.bench.statistics.tables import Table
+from actionbench.bench.tasks.outcomes import Curve
 
 # Okabe and Ito's palette, less its yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -67,36 +68,37 @@ def table_plots(table: Table) -> Iterator[Plot]:
     models = [row for row in ranked if not row.is_chance]
     if not models:
         return
-    chance, title = next(row for row in ranked if row.is_chance).score.value, MEASURES[table.measure]
+    chance, measure = next(row for row in ranked if row.is_chance).score.value, table.task.scores[table.measure]
+    title = measure.title
     yield Plot(
         table.measure,
         f"{title} with its 95% interval. The dashed line is chance.",
         partial(intervals, [(row.name, row.score) for row in models], chance, f"{title}, %"),
     )
-    if table.measure == "roc_auc":
-        full = [row for row in models if not row.full][:MOST_SERIES]
-        caption = f"ROC curves for {table.entry.data.classes[0]}, pooled over the test folds."
-        yield Plot("roc", caption, partial(_roc, full))
+    full = [row for row in models if not row.full][:MOST_SERIES]
+    if curves := {row: curve for row in full if (curve := row.outcomes.curve(table.measure))}:
+        yield Plot(curves[full[0]].name, curves[full[0]].caption, partial(_trade_off, curves))
     if timed := [row for row in models if row.mean("latency_seconds")][:MOST_SERIES]:
         yield Plot("cost", f"{title} against latency per sample, preprocessing included.", partial(_cost, timed))
     if effects := [(row.name, row.effect) for row in models if row.effect]:
-        caption = f"Each ablation's change in {title.replace('Acc', 'acc')}, with its 95% interval."
+        caption = f"Each ablation's change in {measure.noun}, with its 95% interval."
         yield Plot("ablations", caption, partial(intervals, effects, 0, "Change, points"))
     if stressed := [row for row in models if any(level > 1 for _, level in row.robustness)][:MOST_SERIES]:
         yield Plot(
             "robustness",
-            "Accuracy as each corruption grows. Level 0 is the clean clip.",
-            partial(_robustness, stressed),
+            f"{primary_score(table).title} as each corruption grows. Level 0 is the clean clip.",
+            partial(_robustness, stressed, primary_score(table).title),
         )
 
 
 def row_plots(row: Row) -> Iterator[Plot]:
-    if curves := [curve for result in row.results if (curve := result.curve()) is not None]:
+    if curves := [curve for record in row.records if (curve := record.curve()) is not None]:
         yield Plot("curves", "Learning curves: the mean over folds, and their range.", partial(_curves, curves))
 
 
 def _curves(curves: Sequence[pd.DataFrame]) -> Figure:
-    by_epoch = pd.concat(curves).groupby("epoch")
+    columns = [f"{side}_{name}" for side in ("train", "val") for name in ("loss", "accuracy")]
+    by_epoch = pd.concat(curves).reindex(columns=["epoch", *columns]).groupby("epoch")
     mean, low, high = by_epoch.mean(), by_epoch.min(), by_epoch.max()
     figure = new_figure(WIDTH, 2.6, layout=None)
     panels = figure.subplots(
@@ -131,15 +133,15 @@ def intervals(estimates: Sequence[tuple[str, Estimate]], reference: float, title
     return figure
 
 
-def _roc(rows: Sequence[Row]) -> Figure:
+def _trade_off(curves: Mapping[Row, Curve]) -> Figure:
+    rows, first = list(curves), next(iter(curves.values()))
     figure = new_figure(WIDTH, 4.4 + 0.12 * len(rows))
     axes = figure.subplots()
     for row, style in _with_styles(rows):
-        false, true = row.outcomes.roc(0)
-        axes.plot(100 * false, 100 * true, markevery=0.15, markersize=5, linewidth=1.2, **style)
+        axes.plot(*100 * curves[row].points, markevery=0.15, markersize=5, linewidth=1.2, **style)
     _legend(figure, axes.lines, rows)
-    axes.plot([0, 100], [0, 100], color="0.35", linestyle="--", linewidth=1)
-    axes.set(xlabel="False positives, %", ylabel="True positives, %", aspect="equal")
+    axes.plot([0, 100], [100 * height for height in first.chance], color="0.35", linestyle="--", linewidth=1)
+    axes.set(xlabel=f"{first.axes[0]}, %", ylabel=f"{first.axes[1]}, %", aspect="equal")
     return figure
 
 
@@ -150,7 +152,7 @@ def _cost(rows: Sequence[Row]) -> Figure:
         score, milliseconds = row.score, 1000 * (row.mean("latency_seconds") or 0)
         axes.vlines(milliseconds, 100 * score.low, 100 * score.high, color=style["color"], alpha=0.4)
         axes.plot(milliseconds, 100 * score.value, linestyle="", markersize=7, **style)
-    axes.set(xscale="log", xlabel="Latency per sample, ms", ylabel=f"{MEASURES[rows[0].measure]}, %")
+    axes.set(xscale="log", xlabel="Latency per sample, ms", ylabel=f"{rows[0].task.scores[rows[0].measure].title}, %")
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.6, high * 1.6)
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
@@ -159,7 +161,7 @@ def _cost(rows: Sequence[Row]) -> Figure:
     return figure
 
 
-def _robustness(rows: Sequence[Row]) -> Figure:
+def _robustness(rows: Sequence[Row], title: str) -> Figure:
     names = list(dict.fromkeys(name for row in rows for name, level in row.robustness if level > 1))
     columns = min(3, len(names))
     lines = -(-len(names) // columns)
@@ -167,13 +169,13 @@ def _robustness(rows: Sequence[Row]) -> Figure:
     panels = figure.subplots(lines, columns, sharey=True, squeeze=False).flatten()
     for axes, name in zip(panels, names, strict=False):
         for row, style in _with_styles(rows):
-            points = {0: row.scores["accuracy"]} | {level: s for (n, level), s in row.robustness.items() if n == name}
+            points = {0: row.primary} | {level: s for (n, level), s in row.robustness.items() if n == name}
             axes.plot(list(points), [100 * score.value for score in points.values()], markersize=4, **style)
         axes.set_title(name.replace("_", " "), fontsize=10)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     for axes in panels[len(names) :]:
         axes.set_axis_off()
-    figure.supylabel("Accuracy, %", fontsize=10)
+    figure.supylabel(f"{title}, %", fontsize=10)
     _legend(figure, panels[0].lines, rows)
     return figure
 

@@ -9,7 +9,7 @@ from rich import box
 from rich.text import Text
 
 from actionbench.bench.console import results_console
-from actionbench.bench.report.grids import Grid
+from actionbench.bench.grids import Grid
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}

@@ -4,54 +4,46 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from actionbench.bench.results.rows import Row
-from actionbench.bench.results.standings import Table
+from actionbench.bench.statistics.rows import Row
+from actionbench.bench.statistics.tables import Table
 
-METRICS = (
-    "accuracy",
-    "precision",
-    "recall",
-    "f1",
-    "balanced_accuracy",
-    "top5",
-    "roc_auc",
-    "calibration_error",
-)
 NAMES = ("dataset", "protocol", "model", "ablation", "variant")
-COLUMNS = (
-    *NAMES,
-    *("rank", "status", "samples", "groups", "folds", "seeds"),
-    *(f"{metric}{end}" for metric in METRICS for end in ("", "_low", "_high")),
-    *("accuracy_fold_sd", "accuracy_seed_sd", "effect", "effect_low", "effect_high", "ranked_by", "permutation_p"),
-    *("input", "epochs", "pretraining", "trials", "parameters", "flops", "train_seconds", "latency_ms", "hardware"),
-    *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table"),
-)
 COUNTS = ("rank", "samples", "groups", "epochs", "parameters", "flops")
 
 
 def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
+    primaries = dict.fromkeys(table.task.primary for table in tables)
+    columns = (
+        *NAMES,
+        *("rank", "status", "samples", "groups", "folds", "seeds"),
+        *(f"{name}{end}" for name in _score_names(tables) for end in ("", "_low", "_high")),
+        *(f"{name}_{over}_sd" for name in primaries for over in ("fold", "seed")),
+        *("effect", "effect_low", "effect_high", "ranked_by", "permutation_p"),
+        *("input", "epochs", "pretraining", "trials", "parameters", "flops", "train_seconds", "latency_ms", "hardware"),
+        *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table", "task"),
+    )
     rows = [describe(table, row) for table in tables for row in table.rows]
-    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COUNTS, "Int64"))
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(COUNTS, "Int64"))
 
 
 def folds_frame(tables: Sequence[Table]) -> pd.DataFrame:
     rows = [
         _names(row)
-        | {"seed": seed, "fold": fold, "samples": result.record.tested}
+        | {"seed": seed, "fold": fold, "samples": record.metadata.tested}
         | row.fold_scores[seed, fold]
         | {"table": table.id}
         for table in tables
         for row in table.rows
-        for (seed, fold), result in sorted(row.found.items())
+        for (seed, fold), record in sorted(row.found.items())
     ]
-    return pd.DataFrame(rows, columns=[*NAMES, "seed", "fold", "samples", *METRICS, "table"])
+    return pd.DataFrame(rows, columns=[*NAMES, "seed", "fold", "samples", *_score_names(tables), "table"])
 
 
 def conditions_frame(tables: Sequence[Table]) -> pd.DataFrame:
     rows = [
         _names(row)
         | {"kind": "transfer" if one.target else "corruption", "condition": one.name, "level": one.level}
-        | score.named("accuracy")
+        | score.named(table.task.primary)
         | {"table": table.id}
         for table in tables
         for row in table.rows
@@ -61,20 +53,21 @@ def conditions_frame(tables: Sequence[Table]) -> pd.DataFrame:
 
 
 def describe(table: Table, row: Row) -> dict[str, object]:
-    entry = row.entry
+    spec = row.spec
     facts = _names(row) | {
         "rank": row.rank,
         "status": row.status,
-        "folds": entry.split.folds,
+        "folds": spec.split.folds,
         "seeds": len(row.seeds),
-        "trials": entry.config.get("tune", {}).get("trials", 0),
-        "imported": entry.imported,
-        "simulated": entry.data.simulated,
-        "leaky": entry.is_leaky,
-        "split_by": "group" if entry.data.has_groups and not entry.split.is_shuffled else "sample",
-        "shared_groups": entry.split.shared_groups,
-        "excluded": entry.data.excluded,
+        "trials": spec.config.get("tune", {}).get("trials", 0),
+        "imported": spec.imported,
+        "simulated": spec.data.simulated,
+        "leaky": spec.is_leaky,
+        "split_by": "group" if spec.data.has_groups and not spec.split.is_shuffled else "sample",
+        "shared_groups": spec.split.shared_groups,
+        "excluded": spec.data.excluded,
         "table": table.id,
+        "task": spec.task,
     }
     if not row.seeds:
         return facts
@@ -85,18 +78,22 @@ def describe(table: Table, row: Row) -> dict[str, object]:
         "groups": len(row.outcomes.group_sizes),
         "ranked_by": row.measure,
         "permutation_p": row.permutation_p,
-        "accuracy_fold_sd": row.spread("fold"),
-        "accuracy_seed_sd": row.spread("seed"),
+        f"{row.task.primary}_fold_sd": row.spread("fold"),
+        f"{row.task.primary}_seed_sd": row.spread("seed"),
     }
     return facts if row.is_chance else facts | _given(row)
 
 
+def _score_names(tables: Sequence[Table]) -> list[str]:
+    return list(dict.fromkeys(name for table in tables for name in table.task.scores))
+
+
 def _names(row: Row) -> dict[str, object]:
-    entry = row.entry
+    spec = row.spec
     return dict(
         zip(
             NAMES,
-            (entry.data.name, entry.split.protocol, entry.model, entry.ablation, row.variant),
+            (spec.data.name, spec.split.protocol, spec.model, spec.ablation, row.variant),
             strict=True,
         )
     )
@@ -104,21 +101,21 @@ def _names(row: Row) -> dict[str, object]:
 
 def _given(row: Row) -> dict[str, object]:
     """What the model was given, and what it cost per fold."""
-    records = [result.record for result in row.results]
+    fits = [record.metadata for record in row.records]
 
     def distinct(texts: Iterable[str]) -> str:
         return " or ".join(dict.fromkeys(texts))
 
     parameters, flops, latency = row.mean("parameters"), row.mean("flops"), row.mean("latency_seconds")
     return {
-        "input": distinct(" + ".join(_shape(shape) for shape in record.inputs) for record in records),
-        "epochs": records[0].epochs,
-        "pretraining": row.entry.pretraining,
+        "input": distinct(" + ".join(_shape(shape) for shape in fit.inputs) for fit in fits),
+        "epochs": fits[0].epochs,
+        "pretraining": row.spec.pretraining,
         "parameters": parameters and round(parameters),
         "flops": flops and round(flops),
         "train_seconds": row.mean("train_seconds"),
         "latency_ms": latency and 1000 * latency,
-        "hardware": distinct(_hardware(record.environment) for record in records),
+        "hardware": distinct(_hardware(fit.environment) for fit in fits),
     }
 
 

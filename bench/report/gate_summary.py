@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from actionbench.bench.grids import Facts, grid, interval, percent, text
 from actionbench.bench.report.formats import markdown_grid, markdown_text
-from actionbench.bench.report.grids import Facts, grid, interval, percent, text
 from actionbench.bench.report.verdicts import heading
-from actionbench.bench.results.gate import Comparison
+from actionbench.bench.statistics.gate import Comparison
 
 
 def gate_summary(comparisons: Sequence[Comparison], tolerance: float) -> str:
@@ -25,7 +25,7 @@ def gate_summary(comparisons: Sequence[Comparison], tolerance: float) -> str:
     parts = [
         f"## actionbench: {f'{len(failing)} of {len(comparisons)} rows fail' if failing else 'no regression found'}",
         f"A row fails if it is missing, unfinished, or significantly worse by more than {100 * tolerance:g} points.",
-        markdown_grid(grid("", rows, columns, "Accuracy, in percent.")),
+        markdown_grid(grid("", rows, columns, "Percent.")),
     ]
     # No test sees a drop of exactly the tolerance, so the yardstick is twice that.
     if blind := [one.detectable for one in comparisons if one.detectable and one.detectable > 2 * tolerance]:
@@ -45,6 +45,6 @@ def _facts(comparison: Comparison) -> Facts:
     }
     for side, row in (("baseline", comparison.baseline), ("candidate", comparison.candidate)):
         if row:
-            facts |= {"name": row.name, side: row.scores["accuracy"].value if row.seeds else None}
+            facts |= {"name": row.name, side: row.primary.value if row.seeds else None}
             facts["cause"] = row.status if row.status != "complete" else None
     return facts | (comparison.change.interval.named("change") if comparison.change else {})

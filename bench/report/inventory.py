@@ -5,8 +5,8 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from actionbench.bench.config.sweep import Composer
-from actionbench.bench.report.grids import Grid
-from actionbench.datamodules.store import cache_entries
+from actionbench.bench.grids import Grid
+from actionbench.datamodules.caching.store import cache_entries
 
 
 def inventory(composer: Composer) -> list[Grid]:

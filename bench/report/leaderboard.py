@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from actionbench.bench.console import results_console
+from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.report import content, figures, joints, verdicts
 from actionbench.bench.report.formats import (
     latex_grid,
@@ -15,13 +16,13 @@ from actionbench.bench.report.formats import (
 )
 from actionbench.bench.report.frames import conditions_frame, folds_frame, leaderboard_frame
 from actionbench.bench.report.page import MOST_DETAILED, Image, Thumbnails, page
-from actionbench.bench.results.folder import ResultsFolder
-from actionbench.bench.results.records import slug
-from actionbench.bench.results.rows import Row
-from actionbench.bench.results.standings import Table, read_tables
-from actionbench.datamodules.digests import digest, source_digest
-from actionbench.datamodules.files import atomic, write_text
-from actionbench.datamodules.outputs import refuse_unless_opening
+from actionbench.bench.statistics.rows import Row
+from actionbench.bench.statistics.tables import Table, read_tables
+from actionbench.datamodules.base.syntax import syntax_digest
+from actionbench.datamodules.files.digests import digest
+from actionbench.datamodules.files.names import slug
+from actionbench.datamodules.files.outputs import refuse_unless_opening
+from actionbench.datamodules.files.writing import atomic, write_text
 
 SCORES = "dataset,protocol,model,ablation,variant,"
 # How each file begins, which tells it from a user's own of that name.
@@ -78,10 +79,10 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
 
 def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row, list[Image]]:
     """Save each figure. One whose records are unchanged is not drawn again, and a PDF is never left stale."""
-    style = source_digest([joints.__name__])
+    style = syntax_digest([(figures.__name__, ""), (joints.__name__, "")])
 
     def saved(name: str, plot: figures.Plot, rows: Sequence[Row]) -> Image:
-        facts = [(r.name, r.scores, r.conditions, [result.record for result in r.results]) for r in rows]
+        facts = [(r.name, r.scores, r.conditions, [record.metadata for record in r.records]) for r in rows]
         stamp = f"<!-- {digest(style, repr(facts))} -->\n".encode()
         svg = folder / f"{name}-{plot.name}.svg"
         kinds = ["pdf", "svg"] if pdf or svg.with_suffix(".pdf").exists() else ["svg"]
@@ -95,12 +96,12 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
     images: dict[Table | Row, list[Image]] = {}
     with figures.styled():
         for table in tables:
-            name = f"{slug(table.entry.data.name, table.entry.split.protocol)}-{table.id}"
+            name = f"{slug(table.spec.data.name, table.spec.split.protocol)}-{table.id}"
             images[table] = [
                 saved(name, plot, table.ranked) for plot in (*joints.plots(table), *figures.table_plots(table))
             ]
             for row in table.ranked[:MOST_DETAILED]:
-                name = row.entry.name_without_fold("seed")
+                name = row.spec.name_without_fold("seed")
                 images[row] = [saved(name, plot, [row]) for plot in figures.row_plots(row)]
     return images
 

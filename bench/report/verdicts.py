@@ -1,20 +1,24 @@
 """A table in words: what it is, what to beware of, and who wins."""
 
-from actionbench.bench.results.inference import ALPHA
-from actionbench.bench.results.standings import FEW_GROUPS, Table
+from actionbench.bench.statistics.inference import ALPHA
+from actionbench.bench.statistics.tables import FEW_GROUPS, Table
+from actionbench.bench.tasks.task import Score
 
-MEASURES = {"accuracy": "Accuracy", "roc_auc": "ROC AUC"}
 TOO_FEW_TO_TEST = 5  # Five groups all fall on one side by luck in 6% of studies.
 
 
+def primary_score(table: Table) -> Score:
+    return table.task.scores[table.task.primary]
+
+
 def heading(table: Table) -> str:
-    data, split = table.entry.data, table.entry.split
-    labels = ["simulated"] * data.simulated + ["leaky"] * table.entry.is_leaky
+    data, split = table.spec.data, table.spec.split
+    labels = ["simulated"] * data.simulated + ["leaky"] * table.spec.is_leaky
     return f"{data.name}, {split.protocol}" + (f" ({', '.join(labels)})" if labels else "")
 
 
 def summary(table: Table) -> str:
-    data, split = table.entry.data, table.entry.split
+    data, split = table.spec.data, table.spec.split
     groups = f" in {data.groups:,} groups" if data.has_groups else ""
     folds = f"{split.folds} folds" if split.folds > 1 else "one split"
     credit = f" Data: {data.credit}." if data.credit else ""
@@ -22,7 +26,7 @@ def summary(table: Table) -> str:
 
 
 def caveats(table: Table) -> list[str]:
-    data, split = table.entry.data, table.entry.split
+    data, split = table.spec.data, table.spec.split
     unfinished = len(table.rows) - len(table.ranked)
     notes = {
         "Simulated data: it supports no claim about methods.": data.simulated,
@@ -48,15 +52,15 @@ def verdict(table: Table) -> str:
     if not table.ranked:
         return "No model has finished all of its folds."
     best, *others = table.ranked
-    score = best.score
-    if table.measure == "roc_auc":
-        amount = f"an AUC of {score.value:.3f} (95% interval {score.low:.3f} to {score.high:.3f})"
+    score, measure = best.score, table.task.scores[table.measure]
+    if measure.is_percent:
+        amount = f"{score.value:.1%} {measure.noun} (95% interval {score.low:.1%} to {score.high:.1%})"
     else:
-        amount = f"{score.value:.1%} accuracy (95% interval {score.low:.1%} to {score.high:.1%})"
+        amount = f"an {measure.noun} of {score.value:.3f} (95% interval {score.low:.3f} to {score.high:.3f})"
     lead = f"{best.name} leads with {amount}"
     tied = [row for row, p in zip(others, table.p_values[0, 1:], strict=True) if p > ALPHA]
     if best.is_chance:
-        return f"No model beats chance, which scores {best.scores['accuracy'].value:.1%} accuracy."
+        return f"No model beats chance, which scores {best.primary.value:.1%} {primary_score(table).noun}."
     if not tied:
         return f"{lead}, and is significantly better than every other row."
     if table.test_groups <= TOO_FEW_TO_TEST:

@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from actionbench.bench.results.folder import PREDICTIONS, RECORD
-from actionbench.bench.results.predictions import as_csv, with_probabilities
-from actionbench.bench.results.records import Data, Entry, Record, Split
+from actionbench.bench.data.info import DatasetInfo, SplitInfo
+from actionbench.bench.records.record import PREDICTIONS, RECORD
+from actionbench.bench.records.schema import FitMetadata, RunSpec
+from actionbench.bench.tasks.clip.predictions import with_probabilities
 from actionbench.datamodules.court.free_throws import free_throw
 from actionbench.datamodules.court.motion import Style
+from actionbench.datamodules.files.writing import as_csv
 from actionbench.datamodules.video.writing import video_writer
 
 CLASSES, GROUPS, FOLDS = 10, 20, 5
@@ -95,12 +97,13 @@ def records(root: Path, count: int, samples: int = 20_000) -> None:
     table = pd.DataFrame({"sample_id": range(samples), "group": group, "fold": group % FOLDS})
     table["label"] = np.array(classes)[truth]
     sizes = {"samples": samples, "groups": samples // 10, "classes": classes, "has_groups": True, "excluded": 0}
-    data = Data(name="made_up", digest="0", content={}, simulated=True, credit="", **sizes)
-    split = Split(protocol="kfold", digest="0", folds=FOLDS, is_shuffled=False, shared_groups=0)
+    data = DatasetInfo(name="made_up", digest="0", content={}, simulated=True, credit="", **sizes)
+    split = SplitInfo(protocol="kfold", digest="0", folds=FOLDS, is_shuffled=False, shared_groups=0)
     for row in range(count // FOLDS):
-        entry = Entry(data=data, split=split, model=f"model{row}", config={}, source="0")
+        spec = RunSpec(data=data, split=split, model=f"model{row}", config={}, source="0")
         odds = np.exp(rng.normal(size=(samples, CLASSES)) + rng.uniform(1, 2) * np.eye(CLASSES)[truth])
-        for fold, own in with_probabilities(table, classes, odds / odds.sum(axis=1, keepdims=True)).groupby("fold"):
-            (place := root / "records" / entry.name(fold)).mkdir(parents=True)
-            (place / PREDICTIONS).write_text(as_csv(own))
-            (place / RECORD).write_text(Record(entry=entry, fold=fold, tested=len(own), majority=classes[0]).text())
+        predictions = with_probabilities(table, classes, odds / odds.sum(axis=1, keepdims=True))
+        for fold, rows in predictions.groupby("fold"):
+            (place := root / "records" / spec.name(fold)).mkdir(parents=True)
+            (place / PREDICTIONS).write_text(as_csv(rows))
+            (place / RECORD).write_text(FitMetadata(spec=spec, fold=fold, tested=len(rows), prior=classes[0]).text())

@@ -10,7 +10,7 @@ from pathlib import Path
 from actionbench.bench.cli import main as actionbench
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["actionbench.bench.api", "actionbench.baselines.trainer", "skops.io"])
+PROCESSES.set_forkserver_preload(["actionbench.bench.api", "actionbench.baselines.training.trainer", "skops.io"])
 
 
 def quietly(folder: Path, arguments: list[str]) -> None:

@@ -21,18 +21,18 @@ from typing import Any
 import pandas as pd
 import torch
 
-from actionbench.baselines.arithmetic import Arithmetic, has_native_bf16
-from actionbench.bench.running.machine import available_cores, describe_machine
+from actionbench.baselines.training.compute_mode import ComputeMode, has_native_bf16
+from actionbench.bench.machine import available_cores, describe_machine
 from benchmarks.speed import ours, peers
 from benchmarks.speed.peers import Clips, Peer
 
 ACTIONBENCH = ("-m", "actionbench.bench")
-FP32 = Arithmetic(bf16=False, channels_last=True)
-BEST = Arithmetic(has_native_bf16(torch.device("cpu")), channels_last=True)
+FP32 = ComputeMode(bf16=False, channels_last=True)
+BEST = ComputeMode(has_native_bf16(torch.device("cpu")), channels_last=True)
 ROUNDS, ROWS = 3, 20
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["benchmarks.speed.ours", "actionbench.baselines.trainer"])
+PROCESSES.set_forkserver_preload(["benchmarks.speed.ours", "actionbench.baselines.training.trainer"])
 
 Figures = dict[str, Any]
 
@@ -40,7 +40,7 @@ Figures = dict[str, Any]
 def alone(function: Callable[..., Any], *arguments: object) -> Any:
     """In a process of its own, so that no allocator setting or thread carries over."""
     with ProcessPoolExecutor(1, PROCESSES) as pool:
-        return pool.submit(function, *arguments).result()
+        return pool.submit(function, *arguments).record()
 
 
 def seconds(*arguments: object) -> float:
@@ -97,17 +97,17 @@ def commands(data: Sequence[str], folder: Path) -> Figures:
 
 def peer_studies(library: str, folds: list[dict[str, Clips]], classes: int, epochs: int) -> tuple[Figures, float]:
     """The peers share the folds out, and each one's time is scaled to all of them. Also their joint accuracy."""
-    arithmetics = {"default": None, "tuned": BEST} | ({"tuned_fp32": FP32} if BEST != FP32 else {})
+    modes = {"default": None, "tuned": BEST} | ({"tuned_fp32": FP32} if BEST != FP32 else {})
     start_up, found, right = seconds("-c", "import torch, decord, cv2"), {}, 0
-    for turn, (name, arithmetic) in enumerate(arithmetics.items()):
+    for turn, (name, mode) in enumerate(modes.items()):
         say(f"The {name} peer")
         trial = partial(alone, peers.trial_rate)
-        peer, threads = max(peers.setups(library, arithmetic), key=lambda own: trial(*own, folds[0]["train"], classes))
-        runs = [alone(peers.run_fold, peer, threads, own, classes, epochs) for own in folds[turn :: len(arithmetics)]]
+        peer, threads = max(peers.setups(library, mode), key=lambda setup: trial(*setup, folds[0]["train"], classes))
+        runs = [alone(peers.run_fold, peer, threads, fold, classes, epochs) for fold in folds[turn :: len(modes)]]
         right += sum(hits for _, hits in runs)
         whole = start_up + len(folds) * mean(took for took, _ in runs)
         found[name] = {"seconds": whole, "folds_run": len(runs), "workers": peer.workers, "threads": threads}
-    return found, right / sum(len(own["test"]) for own in folds)
+    return found, right / sum(len(fold["test"]) for fold in folds)
 
 
 def measure(root: Path, epochs: int, folder: Path) -> Figures:
@@ -118,7 +118,7 @@ def measure(root: Path, epochs: int, folder: Path) -> Figures:
         fp32 = seconds(*ACTIONBENCH, "run", *study(data, folder / "fp32", "trainer.precision=fp32"))
     accuracy = pd.read_csv(folder / "best/runs/leaderboard.csv").set_index("model").loc["cnn3d_lstm", "accuracy"]
     folds, classes = alone(ours.folds, study(data, folder / "best"))
-    clips = [clip for own in folds[0].values() for clip in own]
+    clips = [clip for side in folds[0].values() for clip in side]
     say("Its parts and commands")
     figures, library = parts(data, folder, clips)
     figures |= commands(data, folder)

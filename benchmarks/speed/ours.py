@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from actionbench.baselines.arithmetic import Arithmetic
-from actionbench.bench.config.datasets import list_dataset
-from actionbench.bench.config.models import Model
+from actionbench.baselines.training.compute_mode import ComputeMode
 from actionbench.bench.config.sweep import Composer
-from actionbench.bench.results.folder import CURVE, PREDICTIONS, RECORD
-from actionbench.bench.results.records import Record
-from actionbench.bench.running.job import Job
-from actionbench.bench.running.machine import available_cores, set_up_process
-from actionbench.bench.running.plan import plan
-from actionbench.bench.running.sharing import threads_per_fit
+from actionbench.bench.data.dataset import list_dataset
+from actionbench.bench.machine import available_cores, set_up_process
+from actionbench.bench.models.model import Model
+from actionbench.bench.records.record import CURVE, PREDICTIONS, RECORD
+from actionbench.bench.records.schema import FitMetadata
+from actionbench.bench.running.fitting.job import Job
+from actionbench.bench.running.launching.sharing import threads_per_fit
+from actionbench.bench.running.planning.plan import plan
 from benchmarks.speed.peers import Clip, Clips
 from benchmarks.speed.stepping import Stepper
 
@@ -36,7 +36,7 @@ def folds(overrides: Sequence[str]) -> tuple[list[dict[str, Clips]], int]:
     catalog = job.dataset.catalog
     clips = [Clip.readable(str(s.sources["video"].path), catalog.classes.index(s.label)) for s in catalog.samples]
     roles = [job.folds.roles(fold) for fold in range(len(job.folds))]
-    return [{role: [clips[i] for i in own] for role, own in one.items()} for one in roles], len(catalog.classes)
+    return [{role: [clips[i] for i in side] for role, side in one.items()} for one in roles], len(catalog.classes)
 
 
 def cache_seconds(overrides: Sequence[str]) -> float:
@@ -63,14 +63,14 @@ def loader_rate(overrides: Sequence[str]) -> float:
     return len(roles["train"]) / float(np.median(passes))
 
 
-def training_against_bare(overrides: Sequence[str], arithmetic: Arithmetic) -> float:
+def training_against_bare(overrides: Sequence[str], mode: ComputeMode) -> float:
     """Whole epochs, with augmentation and checkpoints, alternate with as many bare steps on the same threads."""
     job = planned([*overrides, f"trainer.max_epochs={RATE_EPOCHS}"])
     set_up_process("auto", threads_per_fit(job, available_cores()))
     everything = np.arange(len(job.dataset.catalog))
     loader = job.datamodule(job.model, {"train": everything, "val": everything[:0]}, seed=0).train_dataloader()
     stored, labels = next(iter(loader))
-    inputs, bare = job.model.views[0].prepare(stored), Stepper(len(job.dataset.catalog.classes), arithmetic)
+    inputs, bare = job.model.views[0].prepare(stored), Stepper(len(job.dataset.catalog.classes), mode)
     ratios, resumed = [], 0.0
 
     def between_epochs(_: object) -> None:
@@ -89,11 +89,11 @@ def training_against_bare(overrides: Sequence[str], arithmetic: Arithmetic) -> f
 def multiply_records(study: Path, folder: Path, rows: int) -> None:
     """The study's records again and again, as a sweep over its learning rate would leave them."""
     for file in study.glob(f"records/*/{RECORD}"):
-        record = Record.read(file)
+        metadata = FitMetadata.read(file)
         for row in range(rows):
-            config = record.entry.config | {"model": record.entry.config["model"] | {"lr": (1 + row) / 1000}}
-            entry = record.entry.model_copy(update={"config": config})
-            (place := folder / "records" / entry.name(record.fold)).mkdir(parents=True)
-            (place / RECORD).write_text(record.model_copy(update={"entry": entry}).text())
+            config = metadata.spec.config | {"model": metadata.spec.config["model"] | {"lr": (1 + row) / 1000}}
+            spec = metadata.spec.model_copy(update={"config": config})
+            (place := folder / "records" / spec.name(metadata.fold)).mkdir(parents=True)
+            (place / RECORD).write_text(metadata.model_copy(update={"spec": spec}).text())
             for name in (PREDICTIONS, CURVE):
                 shutil.copy(file.with_name(name), place)

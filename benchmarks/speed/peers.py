@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset, RandomSampler, SequentialSampler
 
-from actionbench.baselines.arithmetic import Arithmetic
-from actionbench.bench.running.machine import available_cores, set_up_process
+from actionbench.baselines.training.compute_mode import ComputeMode
+from actionbench.bench.machine import available_cores, set_up_process
 from actionbench.datamodules.video import read_frames
 from benchmarks.speed.stepping import BATCH, FRAMES, SIZE, Stepper
 
@@ -91,7 +91,7 @@ def pytorchvideo_clips(clips: Clips, is_training: bool) -> Dataset:
 class Peer:
     library: str
     workers: int
-    arithmetic: Arithmetic | None = None  # With one, it also gets actionbench's allocator settings and optimizer.
+    mode: ComputeMode | None = None  # With one, it also gets actionbench's allocator settings and optimizer.
 
     def loader(self, clips: Clips, is_training: bool) -> DataLoader:
         is_decord = self.library == "decord"
@@ -106,10 +106,10 @@ class Peer:
         )
 
     def stepper(self, classes: int, threads: int) -> Stepper:
-        if self.arithmetic:
+        if self.mode:
             set_up_process(threads, threads)
         torch.set_num_threads(threads)
-        return Stepper(classes, self.arithmetic)
+        return Stepper(classes, self.mode)
 
 
 def as_inputs(loader: DataLoader) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
@@ -133,12 +133,12 @@ def trial_rate(peer: Peer, threads: int, clips: Clips, classes: int) -> float:
     return 1 / float(np.diff(ends[TRIAL_WARM_UP - 1 :]).mean())
 
 
-def setups(library: str, arithmetic: Arithmetic | None) -> list[tuple[Peer, int]]:
+def setups(library: str, mode: ComputeMode | None) -> list[tuple[Peer, int]]:
     """Worker and thread counts to try. Threads that wait for a core slow a step down, so halving them may win."""
     cores = available_cores()
     half = max(1, cores // 2)
     counts = dict.fromkeys([(cores, cores), (cores, half), (half, half), (0, cores)])
-    return [(Peer(library, workers, arithmetic), threads) for workers, threads in counts]
+    return [(Peer(library, workers, mode), threads) for workers, threads in counts]
 
 
 def run_fold(peer: Peer, threads: int, roles: dict[str, Clips], classes: int, epochs: int) -> tuple[float, int]:

@@ -9,4 +9,5 @@ rate: 48
 acceleration_unit: m/s2
 rotation_unit: rad/s
 simulated: true
+single_actions: true
 about: Video, joints and sensors of simulated players who catch, dribble, pass, rebound and shoot. Needs no download.

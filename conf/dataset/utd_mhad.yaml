@@ -1,4 +1,4 @@
-_target_: actionbench.datamodules.utd_mhad.list_samples
+_target_: actionbench.datamodules.multimodal.utd_mhad.list_samples
 mirror: false  # Some classes differ only in their direction.
 layout: kinect20
 fps: 30

@@ -1,1 +1,1 @@
-_target_: actionbench.bench.running.tracking.Tracker
+_target_: actionbench.bench.running.tracking.tracker.Tracker

@@ -1,4 +1,4 @@
-_target_: actionbench.bench.running.wandb_tracking.WandbTracker
+_target_: actionbench.bench.running.tracking.wandb_tracker.WandbTracker
 project: actionbench
 entity: null
 mode: null  # online or offline. By default, as the client is configured.

@@ -1,4 +1,4 @@
-_target_: actionbench.bench.splits.protocols.holdout
+_target_: actionbench.bench.data.splits.protocols.holdout
 val: 0.1
 test: 0.2
 repeats: 1

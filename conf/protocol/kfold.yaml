@@ -1,3 +1,3 @@
-_target_: actionbench.bench.splits.protocols.grouped_kfold
+_target_: actionbench.bench.data.splits.protocols.grouped_kfold
 folds: 5
 repeats: auto  # 1, or 10 for the shots of one shooter.

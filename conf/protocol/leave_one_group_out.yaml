@@ -1,1 +1,1 @@
-_target_: actionbench.bench.splits.protocols.leave_one_group_out
+_target_: actionbench.bench.data.splits.protocols.leave_one_group_out

@@ -1,2 +1,2 @@
-_target_: actionbench.bench.splits.protocols.official
+_target_: actionbench.bench.data.splits.protocols.official
 refit: true

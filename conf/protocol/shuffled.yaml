@@ -1,3 +1,3 @@
-_target_: actionbench.bench.splits.protocols.shuffled_kfold
+_target_: actionbench.bench.data.splits.protocols.shuffled_kfold
 folds: 5
 repeats: 1

@@ -1,2 +1,2 @@
-_target_: actionbench.bench.splits.protocols.time_ordered
+_target_: actionbench.bench.data.splits.protocols.time_ordered
 folds: 5

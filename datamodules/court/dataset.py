@@ -12,9 +12,9 @@ from actionbench.datamodules.court.free_throws import free_throw
 from actionbench.datamodules.court.motion import ACTIONS, Motion, Style, perform
 from actionbench.datamodules.court.render import Venue, render
 from actionbench.datamodules.court.sensors import COLUMNS, sense
-from actionbench.datamodules.digests import digest
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.files import atomic, write_array
+from actionbench.datamodules.files.digests import digest
+from actionbench.datamodules.files.writing import atomic, write_array
 from actionbench.datamodules.video.timeline import read_timeline
 from actionbench.datamodules.video.writing import video_writer
 

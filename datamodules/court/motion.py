@@ -56,8 +56,8 @@ def perform(upper: str, lower: str, style: Style, rng: np.random.Generator, seco
     time = (seconds - seconds.mean()) * style.tempo * rng.uniform(0.9, 1.1) + rng.uniform(-0.2, 0.2)
     # A rebound is a shot run backwards and a catch a pass, so no single frame tells them apart.
     script = {"dribble": _dribble, "pass": _pass, "catch": _pass, "shoot": _shoot, "rebound": _shoot}[upper]
-    own = style if lower == "jump" else replace(style, leap=0.0)
-    pelvis, neck, *hands, ball = script(own, rng, -time if upper in ("catch", "rebound") else time)
+    upper_style = style if lower == "jump" else replace(style, leap=0.0)
+    pelvis, neck, *hands, ball = script(upper_style, rng, -time if upper in ("catch", "rebound") else time)
     joints = _limbs(pelvis, neck, hands, _steps(lower, rng, time))
     return Motion(handed(joints, style), ball * _scale(style))
 
@@ -78,7 +78,7 @@ def _steps(gait: str, rng: np.random.Generator, time: np.ndarray) -> list[np.nda
     pace, reach, lift = GAITS[gait] * rng.uniform(0.85, 1.15, 3)
     phase = 2 * np.pi * (pace * time + rng.random())
     phases = phase, phase + np.pi
-    return [np.stack([0 * own, reach * np.sin(own), lift * np.cos(own).clip(0) ** 2], axis=1) for own in phases]
+    return [np.stack([0 * angle, reach * np.sin(angle), lift * np.cos(angle).clip(0) ** 2], axis=1) for angle in phases]
 
 
 def _shoot(style: Style, rng: np.random.Generator, time: np.ndarray) -> Paths:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files.numeric_tables import LongTable
 from actionbench.datamodules.imu.units import TIME, plain
-from actionbench.datamodules.numeric_tables import LongTable
 
 USUAL_NAMES = {"time", "t", "timestamp"}
 CLOCK_WORDS = re.compile(r"time|stamp|clock|elapsed|epoc|zeit|tiempo|\b(t|ts|date|utc|unix|ticks?|temps|tempo)\b")

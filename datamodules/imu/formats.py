@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.files.matlab import read_variable
+from actionbench.datamodules.files.numeric_tables import LongTable, has_decimal_commas, read_head
+from actionbench.datamodules.files.tables import HEADER_WITHIN_LINES
 from actionbench.datamodules.imu.clock import find_clock
 from actionbench.datamodules.imu.header import CHANNELS, Header, find_header
 from actionbench.datamodules.imu.units import plain
-from actionbench.datamodules.matlab import read_variable
-from actionbench.datamodules.numeric_tables import LongTable, has_decimal_commas, read_head
-from actionbench.datamodules.tables import HEADER_WITHIN_LINES
 
 TABLES = (".csv", ".tsv")
 TEXTS = (".txt", ".dat", ".log")  # These may be prose too.

@@ -9,9 +9,9 @@ from itertools import product
 from pathlib import Path
 
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files.tables import HEADER_WITHIN_LINES, SEPARATORS, no_header
 from actionbench.datamodules.imu import units
 from actionbench.datamodules.imu.units import plain
-from actionbench.datamodules.tables import HEADER_WITHIN_LINES, SEPARATORS, no_header
 
 CHANNELS = [kind + axis for kind, axis in product("agm", "xyz")]
 UNITS = {"a": units.ACCELERATION, "g": units.ROTATION, "m": units.MAGNETIC}

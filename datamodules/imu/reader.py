@@ -8,22 +8,23 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from actionbench.datamodules.base.reader import Durations, Reader, segment
+from actionbench.datamodules.base.sequences import Ticks, summary
+from actionbench.datamodules.base.view import View
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError, LayoutError, readable
-from actionbench.datamodules.files import find_samples
+from actionbench.datamodules.files.finding import find_samples
 from actionbench.datamodules.imu import formats
 from actionbench.datamodules.imu.resampling import resampled
 from actionbench.datamodules.imu.segmentation import single_actions
 from actionbench.datamodules.imu.signals import Signals, runs
 from actionbench.datamodules.imu.units import ACCELERATION, GRAVITY, ROTATION, plain
-from actionbench.datamodules.limbs import COMBINATIONS
-from actionbench.datamodules.listing import MANIFEST
-from actionbench.datamodules.reader import Reader, segment
-from actionbench.datamodules.sequences import Ticks, summary
-from actionbench.datamodules.view import View
+from actionbench.datamodules.labels.limbs import COMBINATIONS
+from actionbench.datamodules.labels.listing import MANIFEST
 
 SUFFIXES = (*formats.TABLES, *formats.TEXTS, ".mat")
 FASTEST_TURN = 100  # rad/s, beyond any wearable gyroscope's range.
+LONGEST_ACTION = 10  # Seconds. Longer samples are bouts of an activity.
 REPAIRS = ("rows put in the order of their times", "unfinished last lines left out")
 
 
@@ -72,16 +73,22 @@ class ImuReader(Reader):
         present = self.open(path).is_present
         return SensorTimeline(len(present), self.rate, (runs(present) / self.rate).tolist())
 
+    def stretches(self, timeline: SensorTimeline) -> list[list[float]]:
+        return timeline.stretches
+
     def mismatch(self, other: "ImuReader") -> str:
         ours, theirs = ((reader.sensors, reader.rate, reader.has_gyroscope) for reader in (self, other))
         return "" if ours == theirs else "sensors or rates"
 
-    def units(self, whole: Source, typical_seconds: float) -> list[tuple[Source, tuple[float, float]]] | None:
-        if not self.has_gyroscope:  # Effort is mostly the rate of turn.
+    def units(self, whole: Source, trained_on: Durations) -> list[tuple[Source, tuple[float, float]]] | None:
+        # Single actions last as long as they take. Samples of one length were cut by the clock, and may be still.
+        is_fixed = trained_on.longest <= 1.02 * trained_on.typical + 1 / self.rate
+        is_continuous = not trained_on.single_actions and (is_fixed or trained_on.typical > LONGEST_ACTION)
+        if is_continuous or not self.has_gyroscope:  # Effort is mostly the rate of turn.
             return None
         signals = self.open(whole.path)
         span = segment(whole, Ticks(len(signals.rotation), self.rate))
-        found = (single_actions(signals[span.start : span.stop], typical_seconds) + span.start) / self.rate
+        found = (single_actions(signals[span.start : span.stop], trained_on.typical) + span.start) / self.rate
         return [(replace(whole, start=first, end=last), (start, end)) for first, start, end, last in found.tolist()]
 
     def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:
@@ -102,26 +109,44 @@ class ImuReader(Reader):
     def open(self, path: Path) -> Signals:
         """Time counts from the earliest row."""
         with readable(path):
-            readings = formats.read_file(path, self.sensors, self.time_unit, self.rate)
-            if self.has_gyroscope and not readings.has_rotation:
-                raise ValueError(
-                    "it has no columns gx, gy and gz. To train on acceleration alone, pass dataset.rotation_unit=none"
-                )
-            values = readings.values
-            times = np.arange(len(values)) / self.rate if readings.seconds is None else readings.seconds
-            if len(late := times[times < np.maximum.accumulate(times)]):
-                order = np.argsort(times, kind="stable")
-                times, values = times[order], values[order]
-            values = resampled(times, values, self.rate, self.longest_gap)
-            acceleration = values[..., :3] * self._scales(readings, range(3), ACCELERATION, self.acceleration_unit)
-            if self.has_gyroscope:
-                rotation = values[..., 3:6] * self._scales(readings, range(3, 6), ROTATION, self.rotation_unit)
-            else:
-                rotation = np.zeros_like(acceleration)
-            mended = (late * self.rate).astype(int), np.full(int(readings.is_torn), len(values) - 1)
-            repairs = dict(zip(REPAIRS, mended, strict=True))
-            signals = Signals(acceleration, rotation, values[..., 6:], self.rate, repairs=repairs)
-            self._check_units(signals, readings)
+            return self._signals(formats.read_file(path, self.sensors, self.time_unit, self.rate))
+
+    def from_array(self, array: np.ndarray, rate: float | None, views: Sequence[Any]) -> list[Signals]:
+        """(time, sensors, channels) or (time, sensors * channels), in the dataset's units."""
+        count, widths = len(self.sensors), (6, 9) if self.has_gyroscope else (3, 6, 9)
+        shapes = [shape for width in widths for shape in ((count, width), (count * width,))]
+        if array.shape[1:] not in shapes or not len(array):
+            raise ValueError(
+                f"its shape is {array.shape}, and not (time, {count}, 6): acceleration and then rotation "
+                f"for {', '.join(self.sensors)}"
+            )
+        values = array.reshape(len(array), count, -1).astype(float)
+        values = np.pad(values, [(0, 0), (0, 0), (0, 9 - values.shape[2])], constant_values=np.nan)
+        signals = self._signals(formats.Readings(values, np.arange(len(values)) / rate if rate else None))
+        if not signals.is_present.all():
+            raise ValueError(f"it has a gap of more than {self.longest_gap:g} s")
+        return [signals] * len(views)
+
+    def _signals(self, readings: formats.Readings) -> Signals:
+        if self.has_gyroscope and not readings.has_rotation:
+            raise ValueError(
+                "it has no columns gx, gy and gz. To train on acceleration alone, pass dataset.rotation_unit=none"
+            )
+        values = readings.values
+        times = np.arange(len(values)) / self.rate if readings.seconds is None else readings.seconds
+        if len(late := times[times < np.maximum.accumulate(times)]):
+            order = np.argsort(times, kind="stable")
+            times, values = times[order], values[order]
+        values = resampled(times, values, self.rate, self.longest_gap)
+        acceleration = values[..., :3] * self._scales(readings, range(3), ACCELERATION, self.acceleration_unit)
+        if self.has_gyroscope:
+            rotation = values[..., 3:6] * self._scales(readings, range(3, 6), ROTATION, self.rotation_unit)
+        else:
+            rotation = np.zeros_like(acceleration)
+        mended = (late * self.rate).astype(int), np.full(int(readings.is_torn), len(values) - 1)
+        repairs = dict(zip(REPAIRS, mended, strict=True))
+        signals = Signals(acceleration, rotation, values[..., 6:], self.rate, repairs=repairs)
+        self._check_units(signals, readings)
         return signals
 
     def _scales(self, readings: formats.Readings, channels: range, scales: dict[str, float], unit: str) -> np.ndarray:
@@ -151,7 +176,11 @@ class ImuReader(Reader):
 
 @dataclass(frozen=True, kw_only=True)
 class ImuView(View):
-    """Subclass it as a frozen dataclass, and give it `compute(signals)`. It is handed the dataset's reader."""
+    """Subclass it as a frozen dataclass, and give it `compute(signals)`.
+
+    Attributes:
+        reader: The dataset's reader, which is handed in. Its `sensors` names the sensors.
+    """
 
     modality: ClassVar[str] = "imu"
 

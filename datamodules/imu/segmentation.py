@@ -18,7 +18,7 @@ JOLT_WEIGHT = 0.15
 
 def effort(signals: Signals) -> np.ndarray:
     """The busiest sensor's rate of turn, plus its acceleration beyond the last half second's."""
-    acceleration, rotation = (np.nan_to_num(own) for own in (signals.acceleration, signals.rotation))
+    acceleration, rotation = (np.nan_to_num(vectors) for vectors in (signals.acceleration, signals.rotation))
     jolt = acceleration - gaussian_filter1d(acceleration, signals.rate / 4, axis=0)
     each = np.linalg.norm(rotation, axis=2) + JOLT_WEIGHT * np.linalg.norm(jolt, axis=2)
     return gaussian_filter1d(each.max(axis=1), SMOOTHING_SECONDS * signals.rate)

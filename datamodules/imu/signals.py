@@ -12,14 +12,23 @@ from actionbench.datamodules.imu.units import GRAVITY
 
 @dataclass(frozen=True)
 class Signals:
-    """Evenly sampled, as (time, sensors, 3) in each sensor's own axes. A long gap is NaN."""
+    """Evenly sampled, as (time, sensors, 3) in each sensor's own axes. A long gap is NaN.
 
-    acceleration: np.ndarray  # m/s², with gravity.
-    rotation: np.ndarray  # rad/s
-    magnetic: np.ndarray  # In any unit, and NaN for a sensor without a magnetometer.
+    Attributes:
+        acceleration: In m/s², with gravity.
+        rotation: The rate of turn in rad/s. Zero in a dataset without gyroscopes.
+        magnetic: In the file's unit, and NaN for a sensor without a magnetometer.
+        rate: Steps a second.
+        cut_from: For a segment, the whole recording and its steps there.
+        repairs: For each kind of repair, the steps at which the reader made it.
+    """
+
+    acceleration: np.ndarray
+    rotation: np.ndarray
+    magnetic: np.ndarray
     rate: float
     cut_from: "tuple[Signals, slice] | None" = None
-    repairs: Mapping[str, np.ndarray] = field(default_factory=dict)  # The steps at which the reader made each kind.
+    repairs: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def duration(self) -> float:
@@ -45,8 +54,8 @@ class Signals:
         quaternions = np.full((*self.rotation.shape[:2], 4), np.nan)
         for start, stop in runs(self.is_present):
             for sensor in range(self.rotation.shape[1]):
-                own = slice(start, stop), sensor
-                quaternions[own] = estimate(self.rotation[own], self.acceleration[own], self.magnetic[own], self.rate)
+                run = slice(start, stop), sensor
+                quaternions[run] = estimate(self.rotation[run], self.acceleration[run], self.magnetic[run], self.rate)
         return quaternions
 
     def in_world(self) -> "Signals":
@@ -55,7 +64,9 @@ class Signals:
         w, z = self.orientation[0, :, 0], self.orientation[0, :, 3]
         back = Rotation.from_rotvec(np.outer(-2 * np.arctan2(z, w), [0, 0, 1])).as_matrix()
         matrices = back @ turned.reshape(*self.rotation.shape, 3)
-        acceleration, rotation = ((matrices @ own[..., None])[..., 0] for own in (self.acceleration, self.rotation))
+        acceleration, rotation = (
+            (matrices @ vectors[..., None])[..., 0] for vectors in (self.acceleration, self.rotation)
+        )
         return replace(self, acceleration=acceleration - [0, 0, GRAVITY], rotation=rotation, cut_from=None)
 
 

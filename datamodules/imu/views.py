@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from scipy.spatial.transform import Rotation
 
+from actionbench.datamodules.base.sequences import Warped, resample, rotations
+from actionbench.datamodules.base.view import to_device_of
 from actionbench.datamodules.imu.reader import ImuView
-from actionbench.datamodules.imu.signals import GRAVITY, Signals
-from actionbench.datamodules.sequences import Warped, resample, rotations
-from actionbench.datamodules.view import beside
+from actionbench.datamodules.imu.signals import Signals
+from actionbench.datamodules.imu.units import GRAVITY
 
 # A sensor's limb shows in its name.
 LIMB_WORDS = {"upper": "arm|wrist|hand|elbow|shoulder", "lower": "leg|thigh|calf|shank|shin|knee|ankle|foot"}
@@ -20,11 +21,18 @@ LIMB_WORDS = {"upper": "arm|wrist|hand|elbow|shoulder", "lower": "leg|thigh|calf
 
 @dataclass(frozen=True, kw_only=True)
 class Sensed(ImuView):
-    """Reads all sensors or one limb's, in their own axes or, with `frame=world`, upright and without gravity."""
+    """Reads the acceleration and rotation of all sensors, or of one limb's.
+
+    Attributes:
+        limb: Read only the sensors whose names show that limb. By default, all.
+        frame: `sensor` for each sensor's own axes, or `world` for upright and without gravity.
+        turn: How far augmentation turns each sensor on its limb, in radians about each axis.
+        stretch: The most that augmentation scales a signal about its mean, as a share.
+    """
 
     limb: Literal["upper", "lower"] | None = None
     frame: Literal["sensor", "world"] = "sensor"
-    turn: float = 0.25  # How far augmentation turns each sensor on its limb, in radians about each axis.
+    turn: float = 0.25
     stretch: float = 0.2
 
     @cached_property
@@ -54,8 +62,8 @@ class Series(Warped, Sensed):
     def vary(self, batch: torch.Tensor, draws: torch.Tensor) -> torch.Tensor:
         # Each sensor takes the sample's angles in another order, so that they do not all slip alike.
         angles = torch.stack([draws[:, :3].roll(sensor, 1) for sensor in range(batch.shape[2])], dim=1)
-        matrices = beside(batch, rotations(self.turn * angles)[:, None])
-        gains = beside(batch, 1 + self.stretch * draws[:, None, None, 3:, None])
+        matrices = to_device_of(batch, rotations(self.turn * angles)[:, None])
+        gains = to_device_of(batch, 1 + self.stretch * draws[:, None, None, 3:, None])
         usual = batch.mean(dim=1, keepdim=True)
         return (usual + gains * (batch - usual)) @ matrices
 
@@ -65,7 +73,11 @@ class Series(Warped, Sensed):
 
 @dataclass(frozen=True, kw_only=True)
 class Features(Sensed):
-    """32 per sensor, as `describe` gives them. Further copies are turned, stretched and paced by fixed amounts."""
+    """32 per sensor, as `describe` gives them.
+
+    Attributes:
+        copies: How many versions are stored. Those after the first are turned, stretched and paced by fixed amounts.
+    """
 
     copies: int = 1
 
@@ -87,11 +99,11 @@ class Features(Sensed):
         draws = np.random.default_rng(0).uniform(-1, 1, (self.copies - 1, len(self.chosen), 6))
         return [
             (
-                Rotation.from_rotvec(self.turn * own[:, :3]).as_matrix(),
-                1 + self.stretch * own[:, 3:5, None],
-                1 + self.stretch * own[0, 5] / 2,
+                Rotation.from_rotvec(self.turn * draw[:, :3]).as_matrix(),
+                1 + self.stretch * draw[:, 3:5, None],
+                1 + self.stretch * draw[0, 5] / 2,
             )
-            for own in draws
+            for draw in draws
         ]
 
 

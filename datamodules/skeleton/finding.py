@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from actionbench.datamodules.errors import LayoutError, bullets, readable
-from actionbench.datamodules.files import find_samples
+from actionbench.datamodules.files.finding import find_samples
 from actionbench.datamodules.skeleton.formats import openpose
 from actionbench.datamodules.skeleton.layout import Layout
 

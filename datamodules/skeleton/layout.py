@@ -15,8 +15,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from scipy.sparse.csgraph import connected_components
 
 from actionbench.datamodules.errors import InputError, readable, suggest
+from actionbench.datamodules.files.tables import read_lines
 from actionbench.datamodules.skeleton.limits import check_limit
-from actionbench.datamodules.tables import read_lines
 
 SHIPPED = Path(__file__).parent / "layouts"
 SIDES = {"l": "left", "left": "left", "r": "right", "right": "right"}
@@ -75,7 +75,7 @@ class Layout:
         """The joints that a name stands for, left first. Empty where the layout has none."""
         given = {plain(pair): joints for pair, joints in self.pairs}
         name = plain(name)
-        names = given.get(name) or [own for own in (name, f"left_{name}", f"right_{name}") if own in self.numbers]
+        names = given.get(name) or [joint for joint in (name, f"left_{name}", f"right_{name}") if joint in self.numbers]
         return self._find(names)
 
     def kept(self, pairs: Sequence[str] | None) -> list[int]:
@@ -119,7 +119,7 @@ def read_layout(name: str, **changes: Any) -> Layout:
         fields = yaml.load(_checked_text(file), yaml.BaseLoader)
         if not isinstance(fields, dict) or not isinstance(pairs := fields.get("pairs") or {}, dict):
             raise InputError(f"{file}: a layout has the keys joints, bones, up and dimensions, and pairs by name.")
-        fields["pairs"] = [(pair, own if isinstance(own, list) else [own]) for pair, own in pairs.items()]
+        fields["pairs"] = [(pair, names if isinstance(names, list) else [names]) for pair, names in pairs.items()]
         fields["dimensions"] = {"2": 2, "3": 3}.get(str(fields.get("dimensions")))
         fields["up"] = str(fields.get("up")).casefold()
         return TypeAdapter(Layout).validate_python(fields | {k: v for k, v in changes.items() if v is not None})

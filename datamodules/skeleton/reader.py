@@ -1,17 +1,18 @@
 """Open any kind of pose file, and hand out its actors in upright coordinates."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from actionbench.datamodules.base.reader import Durations, Reader, segment
+from actionbench.datamodules.base.sequences import Ticks, summary
+from actionbench.datamodules.base.view import View
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError, readable
-from actionbench.datamodules.reader import Reader, segment
-from actionbench.datamodules.sequences import Ticks, summary
 from actionbench.datamodules.skeleton.bodies import choose_actors
 from actionbench.datamodules.skeleton.finding import find_recordings
 from actionbench.datamodules.skeleton.formats import arrays, ntu, openpose, pyskl, tracking
@@ -19,7 +20,6 @@ from actionbench.datamodules.skeleton.identities import change_places, follow
 from actionbench.datamodules.skeleton.layout import Layout
 from actionbench.datamodules.skeleton.poses import Poses, is_seen
 from actionbench.datamodules.skeleton.release import until_release
-from actionbench.datamodules.view import View
 
 # Files that hold one recording.
 FORMATS: dict[str, Callable[[Path, Layout], np.ndarray]] = {
@@ -50,7 +50,7 @@ class PoseReader(Reader):
             bodies = arrays.as_bodies(self._open(path, [Source(path)])(""), self.layout)
         return Ticks(bodies.shape[1], self.fps)
 
-    def units(self, whole: Source, typical_seconds: float) -> list[tuple[Source, tuple[float, float]]] | None:
+    def units(self, whole: Source, trained_on: Durations) -> list[tuple[Source, tuple[float, float]]] | None:
         """However long a shot's file is, it holds one shot."""
         span = whole.start or 0, whole.end or self.timeline(whole.path).duration
         return [(whole, span)] if self.until_release else None
@@ -59,8 +59,8 @@ class PoseReader(Reader):
         return tracking.extent(source.part) if _is_window(source) else super().extent(source)
 
     def mismatch(self, other: "PoseReader") -> str:
-        own, others = ((list(r.layout.numbers), r.layout.dimensions, r.people) for r in (self, other))
-        return "" if own == others else "joints, dimensions or numbers of people"
+        ours, theirs = ((list(r.layout.numbers), r.layout.dimensions, r.people) for r in (self, other))
+        return "" if ours == theirs else "joints, dimensions or numbers of people"
 
     def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:
         path = sources[0].path
@@ -74,6 +74,10 @@ class PoseReader(Reader):
                 yield source, error
             else:
                 yield source, [poses] * len(views)
+
+    def from_array(self, array: np.ndarray, rate: float | None, views: Sequence[Any]) -> list[Poses]:
+        """([people,] frames, joints, coordinates), as a .npy file of this layout holds them."""
+        return [replace(self, fps=rate or self.fps)._poses(array, Source(Path()))] * len(views)
 
     def _open(self, path: Path, sources: Sequence[Source]) -> Callable[[str], np.ndarray]:
         """A function from a part's name to its bodies."""
@@ -108,7 +112,11 @@ def _is_window(source: Source) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class PoseView(View):
-    """Subclass it as a frozen dataclass, and give it `compute(poses)`. It is handed the dataset's reader."""
+    """Subclass it as a frozen dataclass, and give it `compute(poses)`.
+
+    Attributes:
+        reader: The dataset's reader, which is handed in. Its `layout` names the joints.
+    """
 
     modality: ClassVar[str] = "skeleton"
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from actionbench.datamodules.sequences import fill_gaps
+from actionbench.datamodules.base.sequences import fill_gaps
 from actionbench.datamodules.skeleton.layout import Layout
 from actionbench.datamodules.skeleton.poses import Poses, is_seen
 from actionbench.datamodules.skeleton.repair import without_jumps

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from actionbench.datamodules.sequences import fill_gaps
+from actionbench.datamodules.base.sequences import fill_gaps
 
 WINDOW = 5
 # A joint may stray from its running median by this share of the body's size, and by this many of its usual steps.

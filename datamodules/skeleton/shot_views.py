@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from actionbench.datamodules.sequences import fill_gaps
+from actionbench.datamodules.base.sequences import fill_gaps
 from actionbench.datamodules.skeleton.layout import Layout
 from actionbench.datamodules.skeleton.poses import Poses
 from actionbench.datamodules.skeleton.reader import PoseView
@@ -48,7 +48,12 @@ def angle(joints: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True)
 class ShotView(PoseView):
-    """Sees nothing after the key frame. Nothing in it changes with the camera's angle, the scale or the hand."""
+    """Sees nothing after the key frame. Nothing in it changes with the camera's angle, the scale or the hand.
+
+    Attributes:
+        without: The names in FEATURES to leave out.
+        repair: Treat joints that jump implausibly as missing.
+    """
 
     without: Sequence[str] = ()
     repair: bool = False
@@ -88,7 +93,7 @@ class ShotView(PoseView):
         even = even.reshape(len(places), *filled.shape[1:]) / length
 
         velocity = np.gradient(even[:, wrist] - even[:, shoulder], axis=0) * STEPS_PER_SECOND
-        series = {name: angle(even[:, own]) for name, own in corners(layout, hand).items()}
+        series = {name: angle(even[:, triple]) for name, triple in corners(layout, hand).items()}
         series["arm_acceleration"] = np.linalg.norm(np.gradient(velocity, axis=0), axis=1) * STEPS_PER_SECOND
         return {name: series[name] for name in self.names}, velocity, even[-1, shoulder] - even[-1, hip]
 
@@ -97,8 +102,9 @@ class ShotView(PoseView):
 class ShotFeatures(ShotView):
     """The paper's seven: six angles at the key frame, and the wrist's mean acceleration in the push before it.
 
-    `rich` adds, for each, its lowest value and when that was, and its fastest rise and when. Then the hand's top
-    speed, when that was, and its direction against the trunk.
+    Attributes:
+        rich: Add each feature's lowest value and when that was, and its fastest rise and when. Then the hand's top
+            speed, when that was, and its direction against the trunk.
     """
 
     rich: bool = False
@@ -106,12 +112,12 @@ class ShotFeatures(ShotView):
     def compute(self, poses: Poses) -> np.ndarray:
         series, velocity, trunk = self.motion(poses)
         push = round(PUSH_SECONDS * STEPS_PER_SECOND)
-        features = [own[-push:].mean() if name == "arm_acceleration" else own[-1] for name, own in series.items()]
+        features = [curve[-push:].mean() if name == "arm_acceleration" else curve[-1] for name, curve in series.items()]
         if self.rich:
             before = np.linspace(WINDUP_SECONDS, 0, len(velocity))
-            for own in series.values():
-                rise = np.gradient(own) * STEPS_PER_SECOND
-                features += [own.min(), before[own.argmin()], rise.max(), before[rise.argmax()]]
+            for curve in series.values():
+                rise = np.gradient(curve) * STEPS_PER_SECOND
+                features += [curve.min(), before[curve.argmin()], rise.max(), before[rise.argmax()]]
             speed = np.linalg.norm(velocity, axis=1)
             fastest = len(speed) - 2 * push + speed[-2 * push :].argmax()
             features += [speed[fastest], before[fastest], angle(np.stack([velocity[fastest], 0 * trunk, trunk]))]

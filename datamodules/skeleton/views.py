@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from scipy.sparse.csgraph import breadth_first_order
 
-from actionbench.datamodules.sequences import Warped, fill_gaps, resample, rotations
+from actionbench.datamodules.base.sequences import Warped, fill_gaps, resample, rotations
+from actionbench.datamodules.base.view import to_device_of
 from actionbench.datamodules.skeleton.layout import Bones
 from actionbench.datamodules.skeleton.poses import Poses, is_seen
 from actionbench.datamodules.skeleton.reader import PoseView
 from actionbench.datamodules.skeleton.repair import without_jumps
-from actionbench.datamodules.view import beside
 
 CHANNELS = ("position", "velocity", "acceleration", "bone")
 
@@ -23,7 +23,15 @@ CHANNELS = ("position", "velocity", "acceleration", "bone")
 class Joints(Warped, PoseView):
     """(channels, time, people x joints), centred on the first person and in units of their mean bone.
 
-    `pairs` are selected first, so a joint that is left out changes nothing. A person who is absent is all zeros.
+    A person who is absent is all zeros.
+
+    Attributes:
+        pairs: The joints to keep, where `wrist` stands for both. The others then change nothing. By default, all.
+        repair: Treat joints that jump implausibly as missing.
+        face_forward: Turn 3D poses about the vertical, so that all start facing one way.
+        channels: Some of position, velocity, acceleration and bone. Each adds a channel per coordinate.
+        turn: The most that training turns a pose about the vertical, in radians. Tilts are a third of it.
+        stretch: The most that training scales each axis, as a share.
     """
 
     draws: ClassVar[int] = 6
@@ -32,7 +40,7 @@ class Joints(Warped, PoseView):
     repair: bool = False
     face_forward: bool = True
     channels: Sequence[str] = field(default=("position",), compare=False)
-    turn: float = field(default=0.3, compare=False)  # Radians about the vertical. Tilts are a third of it.
+    turn: float = field(default=0.3, compare=False)
     stretch: float = field(default=0.15, compare=False)
 
     def __post_init__(self) -> None:
@@ -59,7 +67,7 @@ class Joints(Warped, PoseView):
         joints = poses.joints[:, :, self.kept]
         stored = np.zeros((self.stored_frames, self.reader.people, *joints.shape[2:]), np.float32)
         if len(shown := np.flatnonzero(is_seen(joints).any(axis=0))):
-            people = [self.whole(own) for own in joints[:, shown[0] : shown[-1] + 1] if is_seen(own).any()]
+            people = [self.whole(person) for person in joints[:, shown[0] : shown[-1] + 1] if is_seen(person).any()]
             moving = resample(np.stack(people, axis=1), self.stored_frames)
             moving = (moving - moving[:, 0].mean(axis=(0, 1))) / self._size(moving[:, 0])
             stored[:, : len(people)] = moving @ self._facing(moving[:, 0])
@@ -69,7 +77,7 @@ class Joints(Warped, PoseView):
         dimensions = batch.shape[-1]
         limits = torch.tensor([1 / 3, 1, 1 / 3] if dimensions == 3 else [0, 0, 1 / 3]) * self.turn
         matrices = (1 + self.stretch * draws[:, 3:, None]) * rotations(draws[:, :3] * limits)
-        return (batch.flatten(1, 3) @ beside(batch, matrices[:, :dimensions, :dimensions])).view(batch.shape)
+        return (batch.flatten(1, 3) @ to_device_of(batch, matrices[:, :dimensions, :dimensions])).view(batch.shape)
 
     def mirror_image(self, batch: torch.Tensor) -> torch.Tensor | None:
         twins = self.reader.layout.mirrored[self.kept]

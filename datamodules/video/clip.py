@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from actionbench.datamodules.base.view import View
 from actionbench.datamodules.video.sampling import Sampling
-from actionbench.datamodules.view import View
 
 # Frames are shrunk to this short edge as they are decoded, unless a view asks for more.
 WORKING_EDGE = 256
@@ -19,10 +19,19 @@ SMALLEST_WINDOW = 0.4  # Of the window that follows what moves, as a share of th
 
 @dataclass(frozen=True)
 class Clip:
-    frames: np.ndarray  # uint8 RGB (T, H, W, 3), evenly spaced in time. A short clip repeats frames.
-    times: np.ndarray  # Each frame's own time in seconds, so repeats share one.
+    """One sample's frames, as a VideoView gets them.
+
+    Attributes:
+        frames: Read-only uint8 RGB (time, height, width, 3), evenly spaced in time. A short clip repeats frames.
+        times: Each frame's seconds since the sample's start, so repeats share one.
+        duration: The sample's length in seconds.
+        seed: For random draws that are the same for one sample every time.
+    """
+
+    frames: np.ndarray
+    times: np.ndarray
     duration: float
-    seed: int = 0  # The same for one sample every time.
+    seed: int = 0
 
     def shared(self, measure: Callable[..., np.ndarray], *arguments: int) -> np.ndarray:
         """`measure(clip, *arguments)`, taken once for all the views that ask."""
@@ -37,14 +46,21 @@ class Clip:
 
 @dataclass(frozen=True)
 class VideoView(View):
-    """Subclass it as a frozen dataclass, and give it `compute(clip)`."""
+    """Subclass it as a frozen dataclass, and give it `compute(clip)`.
+
+    Attributes:
+        frames: How many frames the model sees. `compute` gets `sampled_frames` of them.
+        size: The side in pixels of the square that the model sees.
+        focus: Follow what moves, in place of showing the whole frame.
+        crop_first: With `focus`, decode enough pixels to fill `size` from that window.
+    """
 
     modality: ClassVar[str] = "video"
 
     frames: int = 16
     size: int = 64
-    focus: bool = field(default=False, kw_only=True)  # Follow what moves, in place of showing the whole frame.
-    crop_first: bool = field(default=False, kw_only=True)  # Keep the pixels that fill `size` from that window.
+    focus: bool = field(default=False, kw_only=True)
+    crop_first: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         for name, low, high in (("frames", 1, 1024), ("size", 8, 2048)):

@@ -10,7 +10,7 @@ from av.container import Flags, InputContainer
 from av.stream import Disposition
 
 from actionbench.datamodules.errors import InputError, readable
-from actionbench.datamodules.patterns import numbered_files
+from actionbench.datamodules.files.patterns import numbered_files
 from actionbench.datamodules.video.limits import MAX_PIXELS, check_frame_size
 
 # Before version 19, PyAV refuses tags that are not UTF-8 unless told otherwise.

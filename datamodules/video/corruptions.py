@@ -9,7 +9,6 @@ from zlib import crc32
 import cv2
 import numpy as np
 
-from actionbench.datamodules.digests import digest, source_digest
 from actionbench.datamodules.video.clip import WORKING_EDGE, Clip, VideoView
 from actionbench.datamodules.video.sampling import Sampling
 
@@ -104,10 +103,6 @@ class Corrupted(VideoView):
     view: VideoView
     corruption: str
     level: int
-
-    @cached_property
-    def key(self) -> str:
-        return digest(self.view.key, self.corruption, self.level, source_digest([__name__]))
 
     @cached_property
     def example(self) -> np.ndarray:

@@ -103,7 +103,15 @@ def on_screen(
 
 
 def read_frames(path: str | os.PathLike[str], decoder: str = "pyav") -> np.ndarray:
-    """The frames that a player would show, as uint8 RGB of shape (T, H, W, 3)."""
+    """The frames that a player would show, as uint8 RGB of shape (T, H, W, 3).
+
+    Args:
+        path: A video file.
+        decoder: `pyav` or `decord`.
+
+    Raises:
+        InputError: The file cannot be read, or its frames are too large to hold at once.
+    """
     file = Path(path)
     timeline = read_timeline(file)
     frames = (picture(None) for _, picture in find_decoder(decoder)(file, timeline, [range(len(timeline.times))]))

@@ -5,16 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from actionbench.datamodules.base.view import Copies
 from actionbench.datamodules.video import focus, motion
 from actionbench.datamodules.video.clip import Clip, VideoView
-from actionbench.datamodules.view import Copies
 
 CELL_PIXELS = 12
 
 
 @dataclass(frozen=True)
 class Descriptor(Copies, VideoView):
-    """Stored for the clip and for its mirror image. `size` plays no part: the grid sets the resolution."""
+    """Stored for the clip and for its mirror image. `size` plays no part: the grid sets the resolution.
+
+    Attributes:
+        cells: How many parts the grid has along each side of the frame.
+        phases: How many parts it has in time.
+        bins: How many directions a histogram has.
+    """
 
     cells: int = 3
     phases: int = 3
@@ -68,7 +74,11 @@ class DifferenceGrid(Descriptor):
 
 @dataclass(frozen=True)
 class FlowHistograms(Descriptor):
-    """Histograms of the flow's direction, of its boundaries (Dalal et al. 2006), and of the edges that move."""
+    """Histograms of the flow's direction, of its boundaries (Dalal et al. 2006), and of the edges that move.
+
+    Attributes:
+        boundaries: Whether to include the histograms of the flow's boundaries.
+    """
 
     boundaries: bool = True
 

@@ -12,9 +12,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from actionbench.datamodules.cache import Progress, Rows
-from actionbench.datamodules.neighbours import nearest_pairs
-from actionbench.datamodules.threads import interleave
+from actionbench.datamodules.caching.cache import Progress, Rows
+from actionbench.datamodules.caching.threads import interleave
+from actionbench.datamodules.video.neighbours import nearest_pairs
 from actionbench.datamodules.video.summaries import SKETCH_SIZE as SIZE
 
 CANDIDATES = 4
@@ -28,6 +28,7 @@ STILL_GAP = 8  # Where nothing moves in either clip, they are copies if no pixel
 SCENE_GAP = 0.25
 LEAST_OVERLAP = 0.4
 READ_AT_ONCE = 4096
+VERSION = 1  # Raise it when other pairs would be found.
 
 
 def find_copies(sketches: Rows, count: int, progress: Progress) -> list[tuple[int, int]]:

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d
 
-from actionbench.datamodules.digests import digest, source_digest
+from actionbench.datamodules.base.view import MOST_COPIES, Copies
+from actionbench.datamodules.files.digests import digest
 from actionbench.datamodules.video import focus, motion
 from actionbench.datamodules.video.clip import Clip, VideoView
-from actionbench.datamodules.view import MOST_COPIES, Copies
 
 # Motion is measured on as many frames as the other views take by default, so that they share the work.
 MOTION_FRAMES = VideoView.frames + VideoView.frames // 4
@@ -31,8 +31,11 @@ class Encoder(Protocol):
 class Embeddings(Copies, VideoView):
     """Per frame, the encoder's summary and the mean of its map where the frame moves: (features, time).
 
-    Augmented copies are encoded once too. The second is mirrored, and later ones are also cropped.
-    `pooling` gives an estimator the mean over time, or the trend from start to end.
+    Attributes:
+        encoder: The image model, such as a FrozenEncoder.
+        copies: How many versions are encoded. The second is mirrored, and later ones also have a fixed crop.
+        crop_first: As in VideoView, but on by default.
+        pooling: For an estimator: the `mean` over time, or the `trend` from start to end. By default, time is kept.
     """
 
     encoder: Encoder
@@ -55,7 +58,7 @@ class Embeddings(Copies, VideoView):
 
     @cached_property
     def key(self) -> str:
-        return digest(super().key, self.weights, source_digest([type(self.encoder).__module__]))
+        return digest(super().key, self.weights)
 
     @property
     def sampled_frames(self) -> int:
@@ -68,7 +71,7 @@ class Embeddings(Copies, VideoView):
         moving = gaussian_filter1d(clip.shared(focus.activity), len(clip.frames) / 13, axis=0)
         images = focus.framed(clip.frames, clip, self.size, self.focus, chosen[first])
         moving = focus.framed(moving, clip, focus.GRID, self.focus, chosen[first])
-        return np.stack([self._encode(images, moving, copy, clip.seed)[repeats].T for copy in range(self.copies)])
+        return np.stack([self._encode(images, moving, copy)[repeats].T for copy in range(self.copies)])
 
     def finish(self, chosen: torch.Tensor) -> torch.Tensor:
         if not self.pooling:
@@ -76,17 +79,17 @@ class Embeddings(Copies, VideoView):
         ramp = torch.linspace(-1, 1, self.frames, device=chosen.device) if self.pooling == "trend" else 1
         return (chosen * ramp).mean(dim=2)
 
-    def _encode(self, images: np.ndarray, moving: np.ndarray, copy: int, seed: int) -> np.ndarray:
-        summaries, maps = self.encoder(_copy(images, copy, seed))
-        cells = [cv2.resize(one, maps.shape[2:0:-1], interpolation=cv2.INTER_AREA) for one in _copy(moving, copy, seed)]
+    def _encode(self, images: np.ndarray, moving: np.ndarray, copy: int) -> np.ndarray:
+        summaries, maps = self.encoder(_copy(images, copy))
+        cells = [cv2.resize(one, maps.shape[2:0:-1], interpolation=cv2.INTER_AREA) for one in _copy(moving, copy)]
         weights = np.stack(cells) + np.float32(1e-9)
         pooled = np.einsum("nhw,nhwd->nd", weights / weights.sum(axis=(1, 2), keepdims=True), maps)
         return np.hstack([summaries, pooled])
 
 
-def _copy(images: np.ndarray, number: int, seed: int) -> np.ndarray:
+def _copy(images: np.ndarray, number: int) -> np.ndarray:
     if number > 1:
-        size, rng = images.shape[1], np.random.default_rng([seed, number])
+        size, rng = images.shape[1], np.random.default_rng(number)
         sides = rng.uniform(SMALLEST_CROP, 1, 2)
         (top, left), (height, width) = (size * (1 - sides) * rng.random(2)).astype(int), (size * sides).astype(int)
         images = motion.resize(images[:, top : top + height, left : left + width], size)

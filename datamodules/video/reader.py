@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 
+from actionbench.datamodules.base.reader import Reader, segment
+from actionbench.datamodules.base.view import View
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.reader import Reader, segment
 from actionbench.datamodules.video.clip import Clip, VideoView
 from actionbench.datamodules.video.datasets.folders import find_videos
 from actionbench.datamodules.video.decoders import find_decoder, on_screen
+from actionbench.datamodules.video.display import shrunk
 from actionbench.datamodules.video.sampling import Sampling, window_times
 from actionbench.datamodules.video.summaries import Duration, Sketch
-from actionbench.datamodules.video.timeline import SLACK_SECONDS, Timeline, read_timeline
-from actionbench.datamodules.view import View
+from actionbench.datamodules.video.timeline import Timeline, read_timeline
 
 
 @dataclass(frozen=True)
@@ -80,14 +82,25 @@ class VideoReader(Reader):
                         del held[used]
                 yield cut.source, [clips[key] for key in requests]
 
+    def from_array(self, array: np.ndarray, rate: float | None, views: Sequence[VideoView]) -> list[Clip]:
+        """As `read_frames` gives them."""
+        if array.dtype != np.uint8 or array.ndim != 4 or array.shape[3] != 3 or not array.size:
+            raise ValueError(f"it is {array.dtype} {array.shape}, and not uint8 RGB of (frames, height, width, 3)")
+        if not rate:
+            raise ValueError("frames need their rate, in frames a second")
+        numbers, span = np.arange(len(array)), range(len(array))
+        timeline = Timeline(numbers / rate, len(array) / rate, None, numbers, numbers[:0], 0)
+        cut = _Cut(Source(Path()), span, {view.request: _sample(timeline, span, view.request) for view in views})
+        sizes = {edge: shrunk((array.shape[2], array.shape[1]), edge) for _, edge in cut.needs}
+        held = {(n, edge): cv2.resize(array[n], sizes[edge], interpolation=cv2.INTER_AREA) for n, edge in cut.needs}
+        clips = _clips(cut, held, timeline)
+        return [clips[view.request] for view in views]
+
 
 def _sample(timeline: Timeline, span: range, request: Sampling) -> np.ndarray:
     if not request.fps:
         return timeline.sample(span, request.count)
-    instants = timeline.times[span.start] + np.sort(
-        window_times(timeline.length(span), request.count, request.fps), None
-    )
-    return (np.searchsorted(timeline.times, instants + SLACK_SECONDS, "right") - 1).clip(span.start, span.stop - 1)
+    return timeline.shown_at(span, np.sort(window_times(timeline.length(span), request.count, request.fps), None))
 
 
 def _clips(cut: _Cut, held: dict[tuple[int, int], np.ndarray], timeline: Timeline) -> dict[Sampling, Clip]:

@@ -40,9 +40,11 @@ class Timeline:
 
     def sample(self, span: range, count: int) -> np.ndarray:
         """The frames on screen at the middles of `count` equal slices of the span. Short spans repeat frames."""
-        start = self.times[span.start]
-        instants = start + (np.arange(count) + 0.5) / count * self.length(span)
-        shown = np.searchsorted(self.times, instants + SLACK_SECONDS, side="right") - 1
+        return self.shown_at(span, (np.arange(count) + 0.5) / count * self.length(span))
+
+    def shown_at(self, span: range, seconds: np.ndarray) -> np.ndarray:
+        """The span's frames that are on screen that long after its start."""
+        shown = np.searchsorted(self.times, self.times[span.start] + seconds + SLACK_SECONDS, side="right") - 1
         return shown.clip(span.start, span.stop - 1)
 
     def length(self, span: range) -> float:

@@ -6,10 +6,10 @@ from itertools import cycle
 import numpy as np
 import torch
 
+from actionbench.datamodules.base.view import to_device_of
 from actionbench.datamodules.video import focus
 from actionbench.datamodules.video.clip import Clip, VideoView
 from actionbench.datamodules.video.sampling import WINDOWS, Sampling, window_times
-from actionbench.datamodules.view import beside
 
 # Flow faster than this many frame sizes per second is clipped.
 FASTEST_FLOW = 4.0
@@ -20,10 +20,15 @@ Levels = tuple[torch.Tensor, torch.Tensor]
 
 @dataclass(frozen=True)
 class PixelView(VideoView):
-    """Evaluation sees the whole clip and the whole frame. Training sees a random window of both."""
+    """Evaluation sees the whole clip and the whole frame. Training sees a random window of both.
 
-    smallest_crop: float = field(default=0.7, compare=False)  # As a share of each side.
-    interpolate: bool = field(default=False, compare=False, kw_only=True)  # In place of picking the nearest pixels.
+    Attributes:
+        smallest_crop: The smallest training window, as a share of each side.
+        interpolate: Resample with a Lanczos filter, in place of picking the nearest pixels.
+    """
+
+    smallest_crop: float = field(default=0.7, compare=False)
+    interpolate: bool = field(default=False, compare=False, kw_only=True)
 
     def prepare(self, batch: torch.Tensor) -> torch.Tensor:
         return self._centred(batch, 1.0, 1.0)
@@ -78,7 +83,7 @@ class PixelView(VideoView):
             return (centre[:, axis, None] + extent[:, axis, None] * middles + 1) * batch.shape[1 + axis] / 2
 
         def nearest(axis: int, steps: int) -> torch.Tensor:
-            return beside(batch, positions(axis, steps).long().clamp(0, batch.shape[1 + axis] - 1))
+            return to_device_of(batch, positions(axis, steps).long().clamp(0, batch.shape[1 + axis] - 1))
 
         moments = nearest(0, self.frames) + frames * torch.arange(count, device=batch.device)[:, None]
         if self.interpolate:
@@ -92,9 +97,12 @@ class PixelView(VideoView):
 
 @dataclass(frozen=True)
 class Frames(PixelView):
-    """RGB, from -2 to 2.
+    """RGB, from -2 to 2: (3, frames, size, size).
 
-    With `fps`, it stores the clip's windows in time one after another. Training draws one, and testing averages them.
+    Attributes:
+        colour_jitter: How far training changes contrast, brightness and colour. 0 changes nothing.
+        fps: Frames a second. With it, several windows in time are stored one after another. Training draws one, and
+            testing averages them. By default, the frames are spread over the clip.
     """
 
     colour_jitter: float = field(default=0.3, compare=False)
@@ -148,7 +156,7 @@ class Frames(PixelView):
 
 @dataclass(frozen=True)
 class FrameDifferences(PixelView):
-    """The change of grey level between frames, on a square-root scale."""
+    """The change of grey level between frames, on a square-root scale: (1, frames, size, size)."""
 
     def compute(self, clip: Clip) -> np.ndarray:
         return _compand(focus.differences(clip, self.stored_size, self.focus) / 255)[..., None]
@@ -156,7 +164,7 @@ class FrameDifferences(PixelView):
 
 @dataclass(frozen=True)
 class Flow(PixelView):
-    """Optical flow, x then y, on a square-root scale."""
+    """Optical flow, x then y, on a square-root scale: (2, frames, size, size)."""
 
     def compute(self, clip: Clip) -> np.ndarray:
         return _compand(focus.flow(clip, self.stored_size, self.focus) / FASTEST_FLOW)
@@ -172,7 +180,7 @@ def _resampled(clips: torch.Tensor, rows: torch.Tensor, columns: torch.Tensor) -
     def weights(positions: torch.Tensor, size: int) -> torch.Tensor:
         distances = positions[:, :, None] - (torch.arange(size) + 0.5)
         kernel = distances.sinc() * (distances / 2).sinc() * (distances.abs() < 2)
-        return beside(clips, kernel / kernel.sum(dim=2, keepdim=True))
+        return to_device_of(clips, kernel / kernel.sum(dim=2, keepdim=True))
 
     lines = torch.einsum("byh,bthwc->btywc", weights(rows, clips.shape[2]), clips.float())
     pixels = torch.einsum("bxw,btywc->btyxc", weights(columns, clips.shape[3]), lines)
@@ -181,7 +189,7 @@ def _resampled(clips: torch.Tensor, rows: torch.Tensor, columns: torch.Tensor) -
 
 def _levelled(pixels: torch.Tensor, gain: torch.Tensor, offset: torch.Tensor) -> torch.Tensor:
     """Floats (B, C, T, H, W) that are still channels-last in memory. Whole lines at a time vectorise best."""
-    gain, offset = (beside(pixels, level.repeat(1, pixels.shape[3])[:, None, None]) for level in (gain, offset))
+    gain, offset = (to_device_of(pixels, level.repeat(1, pixels.shape[3])[:, None, None]) for level in (gain, offset))
     lines = pixels.flatten(3).to(torch.float32, copy=True)
     return torch.addcmul(offset, lines, gain, out=lines).view(pixels.shape).permute(0, 4, 1, 2, 3)
 

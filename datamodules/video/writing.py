@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from actionbench.datamodules.files import atomic
+from actionbench.datamodules.files.writing import atomic
 
 # A fixed quantiser on one thread: rate control gives other pixels from run to run.
 ENCODING = {"qp": "22", "preset": "veryfast", "threads": "1"}

@@ -14,15 +14,15 @@ from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.nn.utils.rnn import pack_sequence
 
-from actionbench.baselines import arithmetic
-from actionbench.baselines.backends import full_fp32
 from actionbench.baselines.neural import NeuralRecognizer
-from actionbench.baselines.recipe import Budget, Recipe
+from actionbench.baselines.training import compute_mode
+from actionbench.baselines.training.backends import full_fp32
+from actionbench.baselines.training.recipe import Recipe, TrainerConfig
 from actionbench.baselines.video.frozen import FrozenEncoder
-from actionbench.bench.config.models import Model
-from actionbench.bench.config.readers import readers_of
 from actionbench.bench.config.sweep import Composer
-from actionbench.bench.running.requests import checked_requests
+from actionbench.bench.data.readers import readers_of
+from actionbench.bench.models.model import Model
+from actionbench.bench.running.planning.requests import checked_requests
 from tests.baselines.test_contract import ZOO_FRAMES, small_mvit  # noqa: F401
 from tests.pretrained import save_hub_model
 
@@ -58,7 +58,7 @@ def test_a_network_and_its_views_stay_on_the_second_gpu(name, stand_ins):
         sizes = ["model.backbone_size=32"] if "backbone_size" in section else frames
         section = composer.resolve([f"model={name}", f"model.backbone={backbone}", *sizes])["model"]
     model = Model.of(section, readers_of(settings.dataset))
-    network = model.build(3, Budget(accelerator="cpu"), seed=0).network
+    network = model.adapter.build("abc", TrainerConfig(accelerator="cpu"), seed=0).network
     examples = [torch.tensor(np.stack([view.example] * 2)) for view in model.views]
 
     # Recurrent layers ask the real driver, unless they run as torch's Python decompositions.
@@ -80,7 +80,7 @@ def test_a_network_and_its_views_stay_on_the_second_gpu(name, stand_ins):
 @pytest.mark.usefixtures("two_gpus")
 def test_the_frozen_encoder_follows_the_trainer():
     def encoder(**trainer):
-        model = Model.of(Composer().resolve(["model=probe"])["model"]).on(Budget(**trainer))
+        model = Model.of(Composer().resolve(["model=probe"])["model"]).on(TrainerConfig(**trainer))
         found = pickle.loads(pickle.dumps(model.views[0].encoder))
         return found.device, found.precision
 
@@ -111,7 +111,10 @@ def test_prediction_is_without_tf32_and_leaves_it_as_it_was(request):
     matmul = torch.backends.cuda.matmul
     request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
     matmul.fp32_precision = "tf32"
-    recognizer, seen = NeuralRecognizer(lambda: nn.Linear(2, 3), [(2,)], Recipe(), Budget(accelerator="cpu"), 0), []
+    recognizer, seen = (
+        NeuralRecognizer(nn.Linear(2, 3), [(2,)], Recipe(), TrainerConfig(accelerator="cpu"), 0),
+        [],
+    )
     recognizer.network.register_forward_hook(lambda *_: seen.extend([*precisions(), torch.backends.cudnn.allow_tf32]))
     recognizer.predict_proba([[torch.ones(1, 2)]])
     assert seen == ["ieee", "ieee", "ieee", False]
@@ -146,7 +149,7 @@ def test_a_gpu_trains_with_strict_determinism_where_the_network_allows(monkeypat
     for kind in (nn.Module, torch.Tensor):
         monkeypatch.setattr(kind, "to", lambda self, *_: self)
     monkeypatch.setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    chosen = arithmetic.choose(Network(2, 2), [torch.ones(2, 2)], SECOND_GPU, "fp32")
+    chosen = compute_mode.choose_mode(Network(2, 2), [torch.ones(2, 2)], SECOND_GPU, "fp32")
     with chosen.determinism(SECOND_GPU):
         assert torch.are_deterministic_algorithms_enabled()
         assert torch.is_deterministic_algorithms_warn_only_enabled() != has_deterministic_algorithm
@@ -157,7 +160,7 @@ def test_a_gpu_trains_with_strict_determinism_where_the_network_allows(monkeypat
 def test_recurrent_layers_can_stay_in_fp32_under_autocast(kind):
     layer, steps = kind(3, 4), torch.randn(5, 3).bfloat16()
     expected, state = layer(steps.float())
-    arithmetic.keep_recurrent_layers_in_fp32(nn.Sequential(layer))
+    compute_mode.keep_recurrent_layers_in_fp32(nn.Sequential(layer))
     layer = pickle.loads(pickle.dumps(layer))  # As for DDP.
     with torch.autocast("cpu", torch.bfloat16):
         assert torch.equal(layer(steps)[0], expected)

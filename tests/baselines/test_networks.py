@@ -3,21 +3,26 @@ import pytest
 import torch
 from torch import nn
 
-from actionbench.baselines import arithmetic
 from actionbench.baselines.attention import Layer
 from actionbench.baselines.neural import NeuralRecognizer
-from actionbench.baselines.recipe import Budget, Recipe
-from actionbench.baselines.training import count_stalls
+from actionbench.baselines.training import compute_mode
+from actionbench.baselines.training.loop import count_stalls
+from actionbench.baselines.training.recipe import Recipe, TrainerConfig
 from actionbench.baselines.video.heads import Lstm
 from actionbench.baselines.video.motion_layer import MotionLayer
 from actionbench.baselines.video.residual import FramePool
-from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
+from actionbench.bench.models.model import Model
 
 
 def network(ablation):
     section = Composer().resolve([])["model"]
-    return Model.of(section).changed(section["ablations"].get(ablation, {})).build(5, Budget(), 0).network
+    return (
+        Model.of(section)
+        .changed(section["ablations"].get(ablation, {}))
+        .adapter.build("abcde", TrainerConfig(), 0)
+        .network
+    )
 
 
 def parts(ablation, kind):
@@ -60,22 +65,24 @@ def test_stalls_match_torchs_plateau_schedule():
 
 
 @pytest.mark.parametrize("native", [True, False])
-def test_the_fastest_arithmetic_that_works_is_chosen(monkeypatch, native):
+def test_the_fastest_mode_that_works_is_chosen(monkeypatch, native):
     class UsesView(nn.Conv3d):
         def forward(self, clips):
             return super().forward(clips).view(len(clips), -1)
 
-    monkeypatch.setattr(arithmetic, "has_native_bf16", lambda device: native)
+    monkeypatch.setattr(compute_mode, "has_native_bf16", lambda device: native)
     example = [torch.randn(2, 3, 4, 4, 4)]
     for kind, channels_last in ((nn.Conv3d, True), (UsesView, False)):
-        chosen = arithmetic.choose(kind(3, 4, 3), example, torch.device("cpu"), "auto")
-        assert chosen == arithmetic.Arithmetic(native, channels_last)
+        chosen = compute_mode.choose_mode(kind(3, 4, 3), example, torch.device("cpu"), "auto")
+        assert chosen == compute_mode.ComputeMode(native, channels_last)
 
 
 @pytest.mark.parametrize(("shape", "bf16"), [((2, 8, 8), False), ((4, 1, 1), False), ((4, 2, 2), True)])
 def test_bf16_is_avoided_where_a_kernel_overhangs_its_input(monkeypatch, shape, bf16):
-    monkeypatch.setattr(arithmetic, "has_native_bf16", lambda device: True)
-    chosen = arithmetic.choose(nn.Conv3d(3, 16, 3, padding=1), [torch.randn(2, 3, *shape)], torch.device("cpu"), "auto")
+    monkeypatch.setattr(compute_mode, "has_native_bf16", lambda device: True)
+    chosen = compute_mode.choose_mode(
+        nn.Conv3d(3, 16, 3, padding=1), [torch.randn(2, 3, *shape)], torch.device("cpu"), "auto"
+    )
     assert chosen.bf16 == bf16
 
 
@@ -88,7 +95,7 @@ def test_the_attention_layer_equals_torchs():
 
 
 def test_flops_match_a_count_by_hand():
-    recognizer = NeuralRecognizer(lambda: Lstm(6, width=10, layers=1), [(4, 6)], Recipe(), Budget(), seed=0)
+    recognizer = NeuralRecognizer(Lstm(6, width=10, layers=1), [(4, 6)], Recipe(), TrainerConfig(), seed=0)
     assert recognizer.flops() == 2 * 4 * (4 * 10) * (6 + 10)
 
 

@@ -12,8 +12,8 @@ from actionbench.baselines.video.finetune import ImageBackbone
 from actionbench.baselines.video.frozen import FrozenEncoder
 from actionbench.baselines.video.heads import Attention, Relations
 from actionbench.baselines.video.zoo import HubVideo, PytorchVideo, TorchvisionVideo
-from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
+from actionbench.bench.models.model import Model
 from tests.pretrained import save_hub_model, save_published
 
 BYTES = torch.randint(256, (2, 3, 4, 32, 32), generator=torch.Generator().manual_seed(0))

@@ -11,10 +11,10 @@ import transformers
 from actionbench.baselines.video.frozen import FrozenEncoder
 from actionbench.baselines.video.images import HubImages
 from actionbench.baselines.video.zoo import HubVideo
-from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
-from actionbench.bench.results.models import SavedModel
-from actionbench.datamodules.cache import compute_now
+from actionbench.bench.models.model import Model
+from actionbench.bench.models.saved import SavedModel
+from actionbench.datamodules.caching.cache import compute_now
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.video.clip import Clip
 from actionbench.datamodules.video.corruptions import Corrupted

@@ -33,7 +33,7 @@ def test_minirocket_counts_what_numpy_counts():
         dilation = rocket.dilations_[rung]
         spread = np.kron(KERNELS[kernel].numpy(), np.eye(dilation)[0])[: 8 * dilation + 1]
         mixed = rocket.mixes_[rung, kernel] @ ((series - rocket.mean_) / rocket.spread_)
-        outputs = np.array([np.correlate(own, spread, "same") for own in mixed])
+        outputs = np.array([np.correlate(signal, spread, "same") for signal in mixed])
         assert np.allclose(features[:, rung, kernel], (outputs > rocket.thresholds_[rung, kernel]).mean(axis=1))
     assert rocket.dilations_[-1] == 4
 
@@ -41,7 +41,7 @@ def test_minirocket_counts_what_numpy_counts():
 def test_dependence_and_merit_match_their_definitions():
     columns = np.random.default_rng(0).integers(4, size=(60, 5))
     relevance, *redundancy = (dependence(column, columns[:, 1:]) for column in columns.T)
-    assert np.allclose(relevance, [normalized_mutual_info_score(columns[:, 0], own) for own in columns.T[1:]])
+    assert np.allclose(relevance, [normalized_mutual_info_score(columns[:, 0], feature) for feature in columns.T[1:]])
     between = np.mean([redundancy[a][b] for a, b in combinations((0, 1, 3), 2)])
     halls = 3 * relevance[[0, 1, 3]].mean() / np.sqrt(3 + 3 * 2 * between)
     assert merits_with((0, 1), relevance, np.array(redundancy))[3] == pytest.approx(halls)

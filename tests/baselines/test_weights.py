@@ -13,7 +13,7 @@ import actionbench
 from actionbench.baselines.pretrained import WeightsError
 from actionbench.baselines.video.images import HubImages, TimmImages
 from actionbench.baselines.video.zoo import HubVideo
-from actionbench.bench.results.models import SavedModel
+from actionbench.bench.models.saved import SavedModel
 from tests.pretrained import SMALL, save_hub_model, save_published
 
 FIRST, SECOND = "a" * 40, "b" * 40

@@ -6,9 +6,9 @@ import pandas as pd
 import torch
 from torch.overrides import TorchFunctionMode
 
-from actionbench.datamodules.neighbours import nearest_pairs
 from actionbench.datamodules.video import read_frames
 from actionbench.datamodules.video.datasets.hmdb import source_and_class
+from actionbench.datamodules.video.neighbours import nearest_pairs
 from tests.videos import ACTIONS, acted, write_video
 
 KINDS = ("reencoded", "mirrored", "recropped", "all")

@@ -47,7 +47,7 @@ class Payload:
     "network",
     [
         {"_target_": "builtins.open", "file": "ran", "mode": "w"},
-        {"_target_": "actionbench.datamodules.files.os.mkdir", "path": "ran"},
+        {"_target_": "actionbench.datamodules.files.finding.os.mkdir", "path": "ran"},
         {"_target_": "torch.nn.Identity", "x": "${oc.create:{_target_:os.mkdir,path:ran}}"},
         None,
     ],
@@ -89,4 +89,4 @@ def test_a_tree_that_points_outside_itself_is_not_loaded(tmp_path):
     recognizer.pipeline[-1].tree_.children_left[0] = 99
     recognizer.save(tmp_path)
     with pytest.raises(ValueError, match="points outside itself"):
-        recognizer.load(tmp_path, vet=lambda names: None)
+        recognizer.load(tmp_path)

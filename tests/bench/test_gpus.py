@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from actionbench.bench.config.sweep import Composer
-from actionbench.bench.running import gpus
-from actionbench.bench.running.launch import chosen_launcher
-from actionbench.bench.running.plan import plan
+from actionbench.bench.running.launching import gpus
+from actionbench.bench.running.launching.launch import chosen_launcher
+from actionbench.bench.running.planning.plan import plan
 from actionbench.datamodules.errors import InputError
 
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12020)."
@@ -50,7 +50,7 @@ def test_a_login_node_needs_no_gpu(project, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     [job] = planned(project, "trainer.accelerator=gpu", "hydra/launcher=submitit_slurm")
-    assert job.on_gpu(1).model.device == str(job.on_gpu(1).budget.device) == "cuda:1"
+    assert job.on_gpu(1).model.device == str(job.on_gpu(1).trainer.device) == "cuda:1"
     with pytest.raises(InputError, match="torch sees none"):
         planned(project, "trainer.accelerator=gpu", "hydra/launcher=submitit_local")
 

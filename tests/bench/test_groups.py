@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actionbench.bench.config.groups import named_groups, overlapping
-from actionbench.bench.splits.protocols import grouped_kfold, holdout, leave_one_group_out
+from actionbench.bench.data.groups import named_groups, overlapping
+from actionbench.bench.data.splits.protocols import grouped_kfold, holdout, leave_one_group_out
 from actionbench.datamodules.catalog import Catalog, Sample, Source
 from actionbench.datamodules.video.datasets.clips import group_in_name
 from actionbench.datamodules.video.reader import VideoReader

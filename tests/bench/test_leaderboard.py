@@ -16,7 +16,7 @@ from tests.bench.test_statistics import scikit_learn_scores
 from tests.commands import REPOSITORY, Project
 from tests.videos import write_action
 
-HOSTILE = ["<b>x</b>", "a|b", "=1+1", "50%_x", "$x^2$ [b](c) \\d", "NA"]
+HOSTILE = ["<b>x</b>", "a b|", "=1+1", "50%_x", "$x^2$ [b](c) \\d", "NA"]
 
 
 @pytest.fixture(scope="module")
@@ -42,9 +42,9 @@ def study(tmp_path_factory, clips):
 def test_every_score_follows_from_the_prediction_files(study):
     tables = {}
     for folder in study.records():
-        entry = study.record(folder)["entry"]
+        spec = study.record(folder)["entry"]
         table = pd.read_csv(folder / "predictions.csv", keep_default_na=False)
-        tables.setdefault((entry["split"]["protocol"], entry["model"], entry["ablation"]), []).append(table)
+        tables.setdefault((spec["split"]["protocol"], spec["model"], spec["ablation"]), []).append(table)
     board = study.leaderboard().query("model != 'chance'")
     assert len(board) == len(tables) == 9
     for _, row in board.iterrows():
@@ -72,7 +72,7 @@ def test_text_stays_text_in_markdown_csv_and_latex(study):
         cells = {cell for row in csv.reader((study.runs / file).open()) for cell in row}
         assert "'=1+1" in cells and "=1+1" not in cells
     latex = (study.runs / "leaderboard.tex").read_text()
-    for escaped in (r"\textless{}b\textgreater{}x", r"a\textbar{}b", r"50\%\_x", r"\$x\textasciicircum{}2\$"):
+    for escaped in (r"\textless{}b\textgreater{}x", r"a b\textbar{}", r"50\%\_x", r"\$x\textasciicircum{}2\$"):
         assert escaped in latex
     study.call("leaderboard", "--pdf")
     assert {path.stem.rpartition("-")[2] for path in study.runs.glob("figures/*.pdf")} == {

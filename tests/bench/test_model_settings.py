@@ -2,9 +2,9 @@
 
 import pytest
 
-from actionbench.bench.config.models import Model
 from actionbench.bench.config.sweep import Composer
-from actionbench.bench.running.requests import checked_requests
+from actionbench.bench.models.model import Model
+from actionbench.bench.running.planning.requests import checked_requests
 from actionbench.datamodules.errors import InputError
 
 SVM = "{_target_:sklearn.svm.SVC}"

@@ -7,8 +7,8 @@ import pandas as pd
 import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
-from actionbench.bench.running.launch import claim_slot, first_gpu
-from actionbench.bench.running.wandb_tracking import WandbTracker
+from actionbench.bench.running.launching.launch import claim_slot, first_gpu
+from actionbench.bench.running.tracking.wandb_tracker import WandbTracker
 from tests.bench.test_resume import FAILING, FLAKY
 
 

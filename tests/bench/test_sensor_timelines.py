@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 import actionbench
-from actionbench.bench.deploy.pieces import cut
-from actionbench.bench.deploy.predict import predict
-from actionbench.bench.results.models import SavedModel
+from actionbench.bench.tasks.clip.pieces import cut
+from actionbench.datamodules.base.reader import Durations
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.imu.reader import ImuReader
@@ -53,8 +52,8 @@ def test_a_model_of_windows_labels_every_moment_that_has_readings(model, tmp_pat
 
 def test_a_model_with_a_gyroscope_refuses_a_file_without_one(model, tmp_path):
     pd.read_csv(write(tmp_path / "a.csv", (2, 3))).drop(columns=["gx", "gy", "gz"]).to_csv(tmp_path / "a.csv")
-    labels = predict(model, [tmp_path / "a.csv"])
-    assert labels.table.empty and "no columns gx" in labels.complaint
+    with pytest.raises(InputError, match="no columns gx"):
+        actionbench.predict(model, tmp_path / "a.csv")
 
 
 def test_too_many_windows_are_refused(model, tmp_path):
@@ -67,9 +66,10 @@ def test_too_many_windows_are_refused(model, tmp_path):
 @pytest.mark.parametrize(
     ("typical", "longest", "strength", "covered"), [(2, 3, 3, 2), (2, 3, 0, 62), (2, 2, 3, 62), (15, 25, 3, 62)]
 )
-def test_only_a_model_of_single_actions_leaves_rests_out(model, tmp_path, typical, longest, strength, covered):
-    saved = SavedModel.in_folder(model).model_copy(update={"typical_seconds": typical, "longest_seconds": longest})
-    pieces = cut(Source(write(tmp_path / "a.csv", (30, 0), (2, strength), (30, 0))), READER, saved, None)
+def test_only_a_model_of_single_actions_leaves_rests_out(tmp_path, typical, longest, strength, covered):
+    pieces = cut(
+        Source(write(tmp_path / "a.csv", (30, 0), (2, strength), (30, 0))), READER, Durations(typical, longest), None
+    )
     assert sum(piece.end - piece.start for piece in pieces) == pytest.approx(covered, abs=0.5)
 
 

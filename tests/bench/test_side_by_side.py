@@ -12,9 +12,9 @@ import pytorch_lightning as pl
 import torch
 
 import actionbench
-from actionbench.baselines.arithmetic import Arithmetic
-from actionbench.baselines.recipe import Recipe
-from actionbench.baselines.training import Training
+from actionbench.baselines.training.compute_mode import ComputeMode
+from actionbench.baselines.training.loop import Training
+from actionbench.baselines.training.recipe import Recipe
 from actionbench.datamodules import module
 from tests.bench.test_resume import FLAKY, wait_for
 
@@ -107,8 +107,9 @@ def test_a_resident_dataset_trains_the_same_without_reading_again(project, monke
         data.fetch = lambda positions, fetch=data.fetch: reads.append(positions) or fetch(positions)
         torch.manual_seed(0)
         network = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 4 * 16 * 16, 3))
-        trainer = pl.Trainer(max_epochs=3, accelerator="cpu", barebones=True)
-        trainer.fit(Training(network, Recipe(), Arithmetic(), 3, seed=0), datamodule=data)
+        training = Training(network, Recipe(), ComputeMode(), seed=0)
+        with training.attached() as module:
+            pl.Trainer(max_epochs=3, accelerator="cpu", barebones=True, callbacks=[training]).fit(module, data)
         return network[1].weight.detach().numpy(), len(reads)
 
     streamed, reads = trained()

@@ -4,9 +4,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedGroupKFold
 
-from actionbench.bench.splits import protocols
-from actionbench.bench.splits.files import read_folds, save_folds
-from actionbench.bench.splits.folds import TEST, TRAIN, UNUSED, VAL, Folds
+from actionbench.bench.data.splits import protocols
+from actionbench.bench.data.splits.files import folds_csv, read_folds
+from actionbench.bench.data.splits.folds import TEST, TRAIN, UNUSED, VAL, Folds
 from actionbench.datamodules.catalog import Catalog, Sample
 from actionbench.datamodules.errors import InputError
 
@@ -123,7 +123,7 @@ def test_too_few_groups_are_named(caplog):
 def test_saved_and_typed_folds_files(tmp_path):
     catalog, file = random_catalog(samples=60, groups=20), tmp_path / "folds.csv"
     folds = protocols.grouped_kfold(catalog, 0, 3, 4)
-    save_folds(file, folds, catalog)
+    file.write_text(folds_csv(folds, catalog))
     assert np.array_equal(read_folds(file, catalog, 0).table, folds.table)
 
     lines = ["Sample_ID;Fold", *(f"{name};{1 + i % 3}" for i, name in enumerate(catalog.ids))]

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from actionbench.datamodules.cache import ViewCache, compute_now
+from actionbench.datamodules.caching.cache import ViewCache, compute_now
 from actionbench.datamodules.catalog import Catalog
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.video.datasets.clips import list_samples

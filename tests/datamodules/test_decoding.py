@@ -7,7 +7,7 @@ import av
 import numpy as np
 import pytest
 
-from actionbench.datamodules.cache import compute, compute_now
+from actionbench.datamodules.caching.cache import compute, compute_now
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.video import frames as decoding

@@ -7,11 +7,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from actionbench.datamodules import ntu
 from actionbench.datamodules.catalog import Catalog
 from actionbench.datamodules.court import dataset as court
 from actionbench.datamodules.court.motion import ACTIONS, JOINTS, Style, perform
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.multimodal import ntu
 from actionbench.datamodules.video import read_frames
 from actionbench.datamodules.video.datasets import b3d, clips, hmdb, ntu_rgb, spacejam, ucf
 

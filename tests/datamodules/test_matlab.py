@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from actionbench.datamodules.matlab import read_variable
+from actionbench.datamodules.files.matlab import read_variable
 
 
 def test_only_the_named_variable_is_unpacked_and_only_within_the_limit(tmp_path):

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from actionbench.datamodules.numeric_tables import read_chunks
+from actionbench.datamodules.files.numeric_tables import read_chunks
 
 
 @pytest.mark.parametrize("players", [["7", "23"], ["007", "7"], ["1.0", "1.10"], ["True", "False"], ["NA", "1e3"]])

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from actionbench.datamodules import matlab
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files import matlab
 from actionbench.datamodules.imu.reader import ImuReader
 from actionbench.datamodules.imu.units import GRAVITY
 from tests.datamodules.test_skeletons import listed

@@ -83,8 +83,8 @@ def test_both_spl_releases_give_the_same_joints(tmp_path):
         return f"{side[0]}_{first_names.get(part, part)}".upper() if part else name.upper()
 
     for folder, rename, repeats in (("P0001", first_name, 1), ("2025-12-18/P0002", str.upper, 2)):
-        players = [{rename(name): own[t] for name, own in joints.items()} for t in range(4) for _ in range(repeats)]
-        trial = {"result": "made", "tracking": [{"data": {"ball": [np.nan] * 3, "player": own}} for own in players]}
+        players = [{rename(name): track[t] for name, track in joints.items()} for t in range(4) for _ in range(repeats)]
+        trial = {"result": "made", "tracking": [{"data": {"ball": [np.nan] * 3, "player": pose}} for pose in players]}
         (tmp_path / folder).mkdir(parents=True)
         rate = {"sampling_rate": 60} if repeats == 2 else {}
         (tmp_path / folder / f"BB_FT_{folder[-5:]}_T0001.json").write_text(json.dumps(trial | rate))

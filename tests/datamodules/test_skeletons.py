@@ -11,13 +11,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actionbench.bench.config.datasets import list_dataset, read_dataset
 from actionbench.bench.config.joint_subsets import PAIRS, subset_ablations
 from actionbench.bench.config.sweep import Composer
+from actionbench.bench.data.dataset import list_dataset, read_dataset
+from actionbench.datamodules.base.sequences import fill_gaps
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.module import _Shuffled
-from actionbench.datamodules.sequences import fill_gaps
 from actionbench.datamodules.skeleton.formats import arrays
 from actionbench.datamodules.skeleton.formats.numbers import leading_numbers
 from actionbench.datamodules.skeleton.layout import SHIPPED, read_layout
@@ -35,10 +35,10 @@ def listed(tmp_path, *overrides):
 
 
 def read(reader, *sources):
-    found = [own for _, own in reader.read(sources, [None])]
-    for error in (own for own in found if isinstance(own, InputError)):
+    found = [outcome for _, outcome in reader.read(sources, [None])]
+    for error in (outcome for outcome in found if isinstance(outcome, InputError)):
         raise error
-    return [own[0] for own in found]
+    return [outcome[0] for outcome in found]
 
 
 def written(path, text):
@@ -75,7 +75,7 @@ def test_an_own_layout_is_checked(tmp_path):
 
 
 def test_the_joint_study_has_the_papers_subsets():
-    subsets = [own["views"]["joints"]["pairs"] for own in subset_ablations(20, 0).values()]
+    subsets = [ablation["views"]["joints"]["pairs"] for ablation in subset_ablations(20, 0).values()]
     assert Counter(map(len, subsets)) == {1: 9, 2: 36, 3: 20, 4: 20, 5: 20, 6: 20, 7: 20, 8: 9}
     drawn = Counter(pair for subset in subsets if 2 < len(subset) < 8 for pair in subset)
     assert drawn["wrist"] > drawn["shoulder"] > drawn["knee"]
@@ -194,8 +194,8 @@ def test_every_format_gives_the_same_joints(tmp_path):
     np.savez(tmp_path / "scored.npz", keypoints=confident, other=[1])
     dicts = [{j: tuple(place) for j, place in enumerate(frame.tolist()) if np.isfinite(place[0])} for frame in joints]
     np.save(tmp_path / "spacejam.npy", np.array(dicts))
-    people = [[own, np.c_[bystander, np.ones(18)]][:: (-1) ** t] for t, own in enumerate(confident)]
-    frames = [{"people": [{"pose_keypoints_2d": own.ravel().tolist()} for own in both]} for both in people]
+    people = [[pose, np.c_[bystander, np.ones(18)]][:: (-1) ** t] for t, pose in enumerate(confident)]
+    frames = [{"people": [{"pose_keypoints_2d": pose.ravel().tolist()} for pose in both]} for both in people]
     written(tmp_path / "list.json", json.dumps(frames))
     for number, frame in enumerate(frames):
         written(tmp_path / "folder" / f"clip_{number:012}_keypoints.json", json.dumps(frame))

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from actionbench.bench.config.datasets import read_dataset
+from actionbench.bench.data.dataset import read_dataset
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.skeleton.formats import tracking

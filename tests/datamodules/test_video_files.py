@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
-from actionbench.datamodules.digests import file_digests
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files.digests import file_digests
 from actionbench.datamodules.video import colours, read_frames, timeline
 from tests.commands import PROCESSES
 from tests.videos import numbered, numbers, write_video

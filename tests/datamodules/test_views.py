@@ -2,11 +2,17 @@ import cv2
 import numpy as np
 import pytest
 import torch
+import yaml
 
+from actionbench.datamodules.imu.reader import ImuReader
+from actionbench.datamodules.skeleton.layout import read_layout
+from actionbench.datamodules.skeleton.reader import PoseReader
 from actionbench.datamodules.video import focus, motion
 from actionbench.datamodules.video.clip import Clip
 from actionbench.datamodules.video.descriptors import DifferenceGrid, FlowHistograms
 from actionbench.datamodules.video.views import Flow, FrameDifferences, Frames
+from tests.commands import REPOSITORY
+from tests.test_docs import blocks
 from tests.videos import acted
 
 
@@ -109,3 +115,13 @@ def test_the_mirrored_variant_is_what_mirrored_footage_gives(view):
     truth = view.prepare(batch_of(view, frames[:, :, ::-1]))
     assert (mirrored - truth).norm() < 0.6 * (plain - truth).norm()
     assert not any(torch.equal(one, mirrored) for one in view.variants(batch_of(view, frames), mirror=False))
+
+
+def test_the_documented_views_compute():
+    page = REPOSITORY / "docs" / "views.md"
+    readers = PoseReader(read_layout("coco17")), ImuReader(("leg", "arm"), 50, "m/s2", "rad/s")
+    for code, config, reader, width in zip(blocks(page, "python"), blocks(page, "yaml"), readers, (2, 6), strict=True):
+        exec(code, defined := {})
+        [settings] = yaml.safe_load(config)["views"].values()
+        view = defined[settings.pop("_target_").removeprefix("my_views.")](**settings, reader=reader)
+        assert view.example.shape == (width,) and (view.example > 0).all()

@@ -9,7 +9,8 @@ from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.imu.orientation import estimate
 from actionbench.datamodules.imu.reader import ImuReader
 from actionbench.datamodules.imu.segmentation import single_actions
-from actionbench.datamodules.imu.signals import GRAVITY, Signals
+from actionbench.datamodules.imu.signals import Signals
+from actionbench.datamodules.imu.units import GRAVITY
 from actionbench.datamodules.imu.views import describe
 from benchmarks import wearable
 from tests.datamodules.test_skeletons import listed
@@ -73,7 +74,7 @@ def test_windows_keep_their_recordings_group_and_avoid_long_gaps(tmp_path):
     samples = listed(tmp_path, *STATED, "dataset.window=2").catalog.listed
     found = [(s.group, s.label, s.sources["imu"].start) for s in samples]
     starts = {("a.csv", "running dribble"): (0, 1, 2, 6.02, 7.02), ("b.csv", "dribble"): (0, 1)}
-    assert found == [(*key, start) for key, own in starts.items() for start in own]
+    assert found == [(*key, start) for key, seconds in starts.items() for start in seconds]
     assert samples[0].limbs == ("dribble", "run")
     [(_, error)] = READER.read(listed(tmp_path, *STATED).catalog.sources("imu")[:1], [None])
     assert "a gap of more than 0.5 s opens at 4.00 s" in str(error)
@@ -81,7 +82,7 @@ def test_windows_keep_their_recordings_group_and_avoid_long_gaps(tmp_path):
 
 def test_the_32_features_match_scipy():
     vectors = np.random.default_rng(0).normal(3, 1, (101, 1, 2, 3))
-    channels = np.hstack([np.c_[own, np.sqrt((own**2).sum(axis=1))] for own in vectors[:, 0].swapaxes(0, 1)])
+    channels = np.hstack([np.c_[axes, np.sqrt((axes**2).sum(axis=1))] for axes in vectors[:, 0].swapaxes(0, 1)])
     frequencies, power = periodogram(channels, 50, scaling="spectrum", axis=0)
     peaks = np.c_[np.sqrt(2 * power.max(axis=0)), frequencies[power.argmax(axis=0)]]
     assert np.allclose(describe(vectors, 50), np.r_[channels.mean(axis=0), channels.var(axis=0), peaks.ravel()])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import LayoutError
-from actionbench.datamodules.files import find_samples
+from actionbench.datamodules.files.finding import find_samples
 
 CLASSES = [
     *("sitting", "standing", "lying_on_back", "lying_on_right_side", "ascending_stairs", "descending_stairs"),

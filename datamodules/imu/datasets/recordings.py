@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import PositiveFloat
 
-from actionbench.datamodules import listing
+from actionbench.datamodules.base.reader import Reader, segment
+from actionbench.datamodules.base.sequences import Ticks
 from actionbench.datamodules.catalog import Sample
 from actionbench.datamodules.errors import InputError, bullets
-from actionbench.datamodules.files import find_files
+from actionbench.datamodules.files.finding import find_files
 from actionbench.datamodules.imu.reader import ImuReader
 from actionbench.datamodules.imu.signals import runs
-from actionbench.datamodules.reader import Reader, segment
-from actionbench.datamodules.sequences import Ticks
+from actionbench.datamodules.labels import listing
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def list_samples(
         raise InputError("Name the sensors that the files hold, as in dataset.sensors=[arm,leg].")
     if stride and not window:
         raise InputError("dataset.stride is the step between windows, so it needs dataset.window.")
-    listed = listing.own_samples(
+    listed = listing.list_user_samples(
         root, manifest, "imu", lambda folder: _find(folder, reader), needs_groups=not group_pattern
     )
     samples = listing.grouped(listed, lambda _: "", group_pattern)
@@ -63,14 +63,14 @@ def _windows(samples: list[Sample], reader: ImuReader, window: float, stride: fl
         by_file[sample.sources["imu"].path].append(sample)
     length, step = (max(1, round(seconds * reader.rate)) for seconds in (window, stride))
     windows, short = [], []
-    for path, own in by_file.items():
+    for path, in_file in by_file.items():
         try:
             present = reader.open(path).is_present
-            spans = [segment(sample.sources["imu"], Ticks(len(present), reader.rate)) for sample in own]
+            spans = [segment(sample.sources["imu"], Ticks(len(present), reader.rate)) for sample in in_file]
         except InputError:
-            windows += own  # Reading it again reports it, with all the other broken files.
+            windows += in_file  # Reading it again reports it, with all the other broken files.
             continue
-        for sample, span in zip(own, spans, strict=True):
+        for sample, span in zip(in_file, spans, strict=True):
             stretches = runs(present[span.start : span.stop]) + span.start
             ranges = [range(first, last - length + 1, step) for first, last in stretches]
             if len(windows) + sum(map(len, ranges)) > MOST_WINDOWS:

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from actionbench.datamodules import ntu
 from actionbench.datamodules.catalog import Sample
-from actionbench.datamodules.files import find_samples
+from actionbench.datamodules.files.finding import find_samples
+from actionbench.datamodules.multimodal import ntu
 
 log = logging.getLogger(__name__)
 

@@ -9,15 +9,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from actionbench.datamodules import listing
+from actionbench.datamodules.base.reader import Reader
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, readable, suggest
-from actionbench.datamodules.manifest import refuse_partial, split_in, split_named_in
-from actionbench.datamodules.names import refuse_lookalikes, refuse_unclear_labels
-from actionbench.datamodules.reader import Reader
+from actionbench.datamodules.files.tables import Row, read_table
+from actionbench.datamodules.labels import listing
+from actionbench.datamodules.labels.manifest import refuse_partial, split_in, split_named_in
+from actionbench.datamodules.labels.spelling import refuse_lookalikes, refuse_unclear_labels
 from actionbench.datamodules.skeleton.formats import pyskl, tracking
 from actionbench.datamodules.skeleton.reader import PoseReader
-from actionbench.datamodules.tables import Row, read_table
 from actionbench.datamodules.video.datasets import folders
 from actionbench.datamodules.video.datasets.clips import group_in_name
 
@@ -41,7 +41,7 @@ def list_samples(
     elif not manifest and (root / "events.csv").is_file():
         samples = _from_events(root, {}, window)
     else:
-        listed = listing.own_samples(root, manifest, "skeleton", reader.find, needs_groups=not group_pattern)
+        listed = listing.list_user_samples(root, manifest, "skeleton", reader.find, needs_groups=not group_pattern)
         samples = [*map(_beside_video, listed)]
     return listing.grouped(samples, group_in_name, group_pattern)
 
@@ -49,7 +49,7 @@ def list_samples(
 def list_class_windows(root: Path, readers: Mapping[str, Reader], windows: dict[str, Window]) -> list[Sample]:
     """Place each window by its event's class, as the paper does. That leaks the label into the input."""
     _reader(readers)
-    return _from_events(root, {label.casefold(): own for label, own in windows.items()}, None)
+    return _from_events(root, {label.casefold(): window for label, window in windows.items()}, None)
 
 
 def _reader(readers: Mapping[str, Reader]) -> PoseReader:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import LayoutError, all_or_errors, readable
-from actionbench.datamodules.files import find_samples, refuse_misnamed
+from actionbench.datamodules.files.finding import find_samples, refuse_misnamed
 from actionbench.datamodules.skeleton.limits import load_json
 
 NAME = re.compile(r"BB_FT_(P\d+)_T\d+")

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from actionbench.datamodules.matlab import read_variable
+from actionbench.datamodules.files.matlab import read_variable
 from actionbench.datamodules.skeleton.formats.pickles import load_plain
 from actionbench.datamodules.skeleton.formats.placeholders import is_placeholder
 from actionbench.datamodules.skeleton.layout import Layout
@@ -26,11 +26,11 @@ def read_npy(path: Path, layout: Layout) -> np.ndarray:
         frames = list(load_plain(file))
     check_shape((len(frames), len(layout.joints), 2))
     joints = np.full((len(frames), len(layout.joints), 2), np.nan, np.float32)
-    for own, frame in zip(joints, frames, strict=True):
-        if not isinstance(frame, dict) or not all(0 <= joint < len(own) for joint in frame):
-            raise ValueError(f"it holds objects, but not one dict per frame from joint numbers below {len(own)}")
+    for pose, frame in zip(joints, frames, strict=True):
+        if not isinstance(frame, dict) or not all(0 <= joint < len(pose) for joint in frame):
+            raise ValueError(f"it holds objects, but not one dict per frame from joint numbers below {len(pose)}")
         for joint, place in frame.items():
-            own[joint] = place
+            pose[joint] = place
     return joints
 
 

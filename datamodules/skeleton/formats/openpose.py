@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from actionbench.datamodules.files import find_files
+from actionbench.datamodules.files.finding import find_files
 from actionbench.datamodules.skeleton.formats import spl
 from actionbench.datamodules.skeleton.formats.arrays import as_bodies
 from actionbench.datamodules.skeleton.identities import follow

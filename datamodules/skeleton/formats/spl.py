@@ -20,11 +20,11 @@ def joints_of(trial: dict[str, Any], layout: Layout) -> np.ndarray:
     picked = np.arange(0, len(frames), step).astype(int)
     numbers: dict[str, int | None] = {}
     joints = np.full((len(picked), len(layout.joints), 3), np.nan, np.float32)
-    for own, frame in zip(joints, picked, strict=True):
+    for pose, frame in zip(joints, picked, strict=True):
         for name, place in frames[frame]["data"]["player"].items():
             if name not in numbers:
                 side, _, part = plain(name).partition("_")
                 numbers[name] = layout.numbers.get(f"{side}_{RENAMED.get(part, part)}".rstrip("_"))
             if numbers[name] is not None:
-                own[numbers[name]] = place
+                pose[numbers[name]] = place
     return joints

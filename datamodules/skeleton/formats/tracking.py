@@ -10,8 +10,8 @@ import pandas as pd
 
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import suggest
-from actionbench.datamodules.names import refuse_lookalikes
-from actionbench.datamodules.numeric_tables import read_chunks
+from actionbench.datamodules.files.numeric_tables import read_chunks
+from actionbench.datamodules.labels.spelling import refuse_lookalikes
 from actionbench.datamodules.skeleton.formats.tracking_names import canonical, near, padded_as
 from actionbench.datamodules.skeleton.layout import Layout, plain
 from actionbench.datamodules.skeleton.limits import check_limit

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from actionbench.datamodules.names import as_text
+from actionbench.datamodules.files.names import as_text
 
 
 def canonical(name: str) -> str:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from actionbench.datamodules import listing
 from actionbench.datamodules.catalog import Sample
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.labels import listing
 from actionbench.datamodules.video.datasets import folders
 
 

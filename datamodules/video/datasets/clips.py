@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from actionbench.datamodules import listing, ntu
 from actionbench.datamodules.catalog import Sample
+from actionbench.datamodules.labels import listing
+from actionbench.datamodules.multimodal import ntu
 from actionbench.datamodules.video.datasets import folders, hmdb, ucf
 
 
 def list_samples(root: Path, manifest: Path | None = None, group_pattern: str | None = None) -> list[Sample]:
-    samples = listing.own_samples(root, manifest, "video", folders.find_videos, needs_groups=not group_pattern)
+    samples = listing.list_user_samples(root, manifest, "video", folders.find_videos, needs_groups=not group_pattern)
     return listing.grouped(samples, group_in_name, group_pattern)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.files import find_files, find_samples
+from actionbench.datamodules.files.finding import find_files, find_samples
 
 SUFFIXES = {
     *(".3gp", ".asf", ".avi", ".divx", ".dv", ".flv", ".gif", ".h264", ".hevc", ".m2ts", ".m4v", ".mjpeg", ".mkv"),

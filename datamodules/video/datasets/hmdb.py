@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample
-from actionbench.datamodules.files import refuse_misnamed
-from actionbench.datamodules.tables import Row, read_lines
+from actionbench.datamodules.files.finding import refuse_misnamed
+from actionbench.datamodules.files.tables import Row, read_lines
 from actionbench.datamodules.video.datasets import folders
 
 SIDES = {"0": "", "1": "train", "2": "test"}

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from actionbench.datamodules import ntu
 from actionbench.datamodules.catalog import Sample
+from actionbench.datamodules.multimodal import ntu
 from actionbench.datamodules.video.datasets import folders
 
 

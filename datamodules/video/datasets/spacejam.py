@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, LayoutError
-from actionbench.datamodules.tables import read_lines
+from actionbench.datamodules.files.tables import read_lines
 from actionbench.datamodules.video.datasets import folders
 
 Parsed = TypeVar("Parsed")

@@ -4,8 +4,8 @@ import re
 from pathlib import Path, PureWindowsPath
 
 from actionbench.datamodules.catalog import Sample
-from actionbench.datamodules.files import refuse_misnamed
-from actionbench.datamodules.tables import read_lines
+from actionbench.datamodules.files.finding import refuse_misnamed
+from actionbench.datamodules.files.tables import read_lines
 from actionbench.datamodules.video.datasets import folders
 
 

@@ -1,0 +1,1 @@
+"""From settings to a dataset: its catalog, groups, duplicates and folds."""

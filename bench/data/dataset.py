@@ -1,0 +1,170 @@
+"""Turn a dataset's config into a catalog that is safe to split."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from actionbench.bench.config.settings import DatasetSettings, Settings
+from actionbench.bench.console import progress
+from actionbench.bench.data.duplicates import copies_of
+from actionbench.bench.data.groups import Grouping, named_groups, overlapping
+from actionbench.bench.data.readers import readers_of
+from actionbench.datamodules.base.reader import Reader
+from actionbench.datamodules.base.view import View
+from actionbench.datamodules.caching.cache import Rows, ViewCache
+from actionbench.datamodules.catalog import MOST_CLASSES, MOST_SAMPLES, Catalog, Sample
+from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
+from actionbench.datamodules.files.names import as_text, slug
+from actionbench.datamodules.files.writing import write_text
+from actionbench.datamodules.labels.spelling import refuse_unclear_labels
+from actionbench.datamodules.modalities import leading
+
+log = logging.getLogger(__name__)
+
+BROKEN_SHOWN = 100
+LIMB_LABELS = "labels for upper and lower limbs"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    settings: DatasetSettings
+    catalog: Catalog
+    readers: Mapping[str, Reader]
+    cache: ViewCache
+    grouping: Grouping
+    broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
+
+    @cached_property
+    def offers(self) -> set[str]:
+        """What it has for a model, in words."""
+        has_limbs = all(sample.limbs for sample in self.catalog.samples)
+        return {*map(data_of, self.catalog.modalities), *[LIMB_LABELS] * has_limbs}
+
+    @property
+    def lead(self) -> str:
+        """The modality whose file stands for a sample."""
+        return leading(self.catalog.modalities)
+
+    def rows(self, view: View) -> Rows:
+        return self.cache.rows(self.readers[view.modality], view, self.catalog.sources(view.modality))
+
+    def summary(self, modality: str) -> np.ndarray:
+        return self.rows(self.readers[modality].summaries[0])(np.arange(len(self.catalog)))
+
+    def repairs(self) -> list[str]:
+        """What the readers had to mend, in words."""
+        summaries = map(self.summary, sorted(self.catalog.modalities))
+        counts = {
+            name: table[name]
+            for table in summaries
+            for name in table.dtype.names or ()
+            if table[name].dtype.kind == "i"
+        }
+        return [f"{n.sum():,} {name}, in {np.count_nonzero(n):,} samples" for name, n in counts.items() if n.any()]
+
+    def copies(self) -> list[tuple[int, int]]:
+        return copies_of(self.catalog, self.readers, self.cache)
+
+
+def data_of(modality: str) -> str:
+    return f"{modality} data"
+
+
+def list_dataset(settings: Settings) -> Dataset:
+    """List the samples, without opening any."""
+    dataset = settings.dataset
+    manifest = dataset.manifest.expanduser() if dataset.manifest else None
+    if manifest and dataset.root and not manifest.exists() and (dataset.root / manifest).exists():
+        manifest = dataset.root / manifest
+    if manifest and not manifest.exists():
+        raise InputError(f"The manifest {manifest} does not exist.")
+    manifest = manifest.absolute() if manifest else None
+    manifest_folder = manifest.parent if manifest and manifest.is_file() else manifest
+    root = dataset.root or manifest_folder or settings.data_dir / dataset.name
+    readers = readers_of(dataset)
+    try:
+        samples = dataset.call("dataset", root=root, manifest=manifest, cache_dir=settings.cache_dir, readers=readers)
+    except LayoutError as error:
+        raise InputError(f"{error}\n\n{dataset.about.strip()}\nThen pass that folder as dataset.root.") from error
+    samples = _of_classes([_as_text(sample) for sample in samples], dataset)
+
+    refuse_unclear_labels((sample.label, f"The sample {sample.id}") for sample in samples)
+    samples, grouping = named_groups(samples)
+    catalog = Catalog(samples)
+    if len(catalog) > MOST_SAMPLES or len(catalog.classes) > MOST_CLASSES:
+        raise InputError(
+            f"{dataset.name} has {len(catalog):,} samples in {len(catalog.classes):,} classes. "
+            f"The limits are {MOST_SAMPLES:,} and {MOST_CLASSES:,}."
+        )
+    readers |= {name: readers[name].suited_to(catalog.sources(name)) for name in catalog.modalities & readers.keys()}
+    cache = ViewCache(settings.cache_dir, settings.cache_views)
+    if unread := sorted(catalog.modalities - readers.keys()):
+        raise InputError(f"{dataset.name} has {unread[0]} data. Skeletons need a layout, and imu needs sensors.")
+    return Dataset(dataset, catalog, readers, cache, grouping, {})
+
+
+def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
+    """Cache the views, set broken samples aside, and put duplicates and overlapping segments in one group."""
+    catalog = dataset.catalog.hashed(dataset.cache.folder)
+    broken: dict[str, str] = {}
+    for modality in sorted(catalog.modalities):
+        sources = catalog.sources(modality)
+        wanted = [view for view in (*dataset.readers[modality].summaries, *views) if view.modality == modality]
+        with progress(f"Reading {dataset.settings.name}") as advance:
+            causes = dataset.cache.fill(dataset.readers[modality], wanted, sources, advance)
+        broken |= {name: causes[s] for name, s in zip(catalog.ids, sources, strict=True) if s in causes}
+    catalog = Catalog(sample for sample in catalog.listed if sample.id not in broken)
+    if len(catalog):
+        merges = dataset.settings.merge_duplicates
+        copies = copies_of(catalog, dataset.readers, dataset.cache) if merges else []
+        catalog = catalog.joined([*copies, *overlapping(catalog, dataset.readers, by_content=merges)])
+    return replace(dataset, catalog=catalog, broken=broken)
+
+
+def load_dataset(settings: Settings) -> Dataset:
+    dataset = read_dataset(list_dataset(settings), [])
+    refuse_broken_samples(dataset, settings.results_dir)
+    return dataset
+
+
+def refuse_broken_samples(dataset: Dataset, results_dir: Path) -> None:
+    name, causes = dataset.settings.name, sorted(set(dataset.broken.values()))
+    if causes:
+        shown = bullets(causes, BROKEN_SHOWN)
+        if len(causes) > BROKEN_SHOWN:
+            write_text(listing := results_dir / "check" / slug(name) / "broken.txt", "\n".join(causes) + "\n")
+            shown += f", all listed in {listing}"
+        found = f"{len(dataset.broken)} of the samples in {name} cannot be read:{shown}"
+        if not dataset.settings.skip_broken:
+            raise InputError(f"{found}\nRepair them, or leave them out with dataset.skip_broken=true.")
+        log.warning("%s\nThey are left out, and the leaderboard says so.", found)
+    if not len(dataset.catalog):
+        raise InputError(f"{name} has no samples that can be read.")
+
+
+def _as_text(sample: Sample) -> Sample:
+    """A user's own listing may give numbers for names, and text for paths."""
+    if sample.split not in ("", "train", "val", "test"):
+        raise InputError(f"The sample {sample.id} has the split {sample.split!r}, not train, val or test.")
+    sources = {
+        modality: replace(source, path=Path(source.path).absolute()) for modality, source in sample.sources.items()
+    }
+    label = sample.label[0] if isinstance(sample.label, list | tuple) and len(sample.label) == 1 else sample.label
+    # Not `is None` alone: pandas gives NaN for an empty cell.
+    label, group = ("" if name is None or name != name else as_text(name) for name in (label, sample.group))
+    return replace(sample, id=as_text(sample.id), label=label, group=group, sources=sources)
+
+
+def _of_classes(samples: list[Sample], dataset: DatasetSettings) -> list[Sample]:
+    labels = {sample.label for sample in samples}
+    if not samples:
+        raise InputError(f"{dataset.name} has no samples.")
+    wanted = [as_text(label) for label in dataset.classes or []]
+    if unknown := [label for label in wanted if label not in labels]:
+        raise InputError(f"{dataset.name} has no class {unknown[0]}. {suggest(unknown[0], labels)}")
+    kept = set(wanted or labels)
+    return [sample for sample in samples if sample.label in kept]

@@ -1,0 +1,51 @@
+"""Make and save a dataset's folds, and describe both for the records."""
+
+from actionbench.bench.config.settings import Settings
+from actionbench.bench.data.dataset import Dataset
+from actionbench.bench.data.info import DatasetInfo, SplitInfo
+from actionbench.bench.data.splits.files import folds_csv, read_folds
+from actionbench.bench.data.splits.folds import Folds
+from actionbench.datamodules.files.digests import digest
+from actionbench.datamodules.files.names import slug
+from actionbench.datamodules.files.writing import write_text
+
+
+def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, SplitInfo]:
+    protocol, catalog = settings.protocol, dataset.catalog
+    if protocol.folds_file:
+        folds = read_folds(protocol.folds_file, catalog, protocol.seed)
+    else:
+        if getattr(protocol, "repeats", None) == "auto":
+            repeats = dataset.settings.lone_repeats if dataset.grouping.lone_group else 1
+            protocol = protocol.model_copy(update={"repeats": repeats})
+        folds = protocol.call("protocol", catalog=catalog, seed=protocol.seed)
+    split = SplitInfo(
+        protocol="folds_file" if protocol.folds_file else protocol.name,
+        digest=folds.digest,
+        folds=len(folds),
+        is_shuffled=folds.kind == "shuffled",
+        shared_groups=folds.shared_groups(catalog),
+    )
+    name = f"{slug(dataset.settings.name, split.protocol)}-{digest(catalog.ids, folds.digest)[:12]}.csv"
+    if not (file := settings.results_dir / "folds" / name).exists():
+        write_text(file, folds_csv(folds, catalog))
+    return folds, split
+
+
+def describe_data(dataset: Dataset, modalities: frozenset[str]) -> DatasetInfo:
+    catalog = dataset.catalog
+    return DatasetInfo(
+        name=dataset.settings.name,
+        digest=catalog.digest,
+        content={modality: catalog.content_digest(modality) for modality in sorted(modalities)},
+        samples=len(catalog),
+        groups=len(set(catalog.groups)),
+        classes=catalog.classes,
+        has_groups=dataset.grouping.has_groups,
+        excluded=len(dataset.broken),
+        simulated=dataset.settings.simulated,
+        credit=dataset.settings.credit,
+        note=" ".join(filter(None, [dataset.settings.note, dataset.grouping.caveat])),
+        lone_group=dataset.grouping.lone_group,
+        leak=dataset.settings.leak,
+    )

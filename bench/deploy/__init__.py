@@ -1,1 +1,0 @@
-"""Use a trained model outside the benchmark."""

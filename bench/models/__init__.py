@@ -1,0 +1,1 @@
+"""From settings, or a saved folder, to a model and its predictor."""

@@ -1,1 +1,0 @@
-"""Records on disk, and the scores and statistics that follow from them."""

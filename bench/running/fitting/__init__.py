@@ -1,0 +1,1 @@
+"""Train, tune, test and fuse, and write each record."""

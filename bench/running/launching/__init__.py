@@ -1,0 +1,1 @@
+"""Give jobs their processes, cores and GPUs."""

@@ -1,0 +1,1 @@
+"""Check a whole sweep, and turn it into jobs."""

@@ -1,0 +1,1 @@
+"""Where a sweep reports to, besides its records."""

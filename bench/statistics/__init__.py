@@ -1,0 +1,1 @@
+"""Intervals, ranks and the gate, as functions of records."""

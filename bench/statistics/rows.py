@@ -1,0 +1,136 @@
+"""One row of a leaderboard: the records of one config, and what they add up to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from actionbench.bench.records.record import Record
+from actionbench.bench.records.schema import Condition, Failure, RunSpec
+from actionbench.bench.statistics.inference import Estimate, estimate, paired_difference
+from actionbench.bench.tasks.outcomes import Outcomes
+from actionbench.bench.tasks.task import Task, task_named
+
+
+@dataclass(eq=False)
+class Row:
+    """One config of one model, over its folds and seeds. Only seeds that have every fold are scored."""
+
+    spec: RunSpec
+    found: dict[tuple[int, int], Record] = field(default_factory=dict)  # By seed and fold.
+    failures: list[Failure] = field(default_factory=list)
+    variant: str = ""  # What tells it from the model's other rows.
+    rank: int | None = None
+    full: "Row | None" = None  # The same config without the ablation.
+    measure: str = ""  # The score that its table is ranked by.
+
+    @property
+    def task(self) -> Task:
+        return task_named(self.spec.task)
+
+    @property
+    def name(self) -> str:
+        ablation = self.spec.ablation if self.spec.ablation != "none" else ""
+        return " ".join(filter(None, [self.spec.model, ablation, self.variant and f"({self.variant})"]))
+
+    @cached_property
+    def folds_done(self) -> dict[int, int]:
+        seeds = [seed for seed, _ in self.found]
+        return {seed: seeds.count(seed) for seed in sorted({*seeds, *(f.spec.seed for f in self.failures)})}
+
+    @cached_property
+    def seeds(self) -> list[int]:
+        return [seed for seed, done in self.folds_done.items() if done == self.spec.split.folds]
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [record for (seed, _), record in sorted(self.found.items()) if seed in self.seeds]
+
+    @property
+    def is_chance(self) -> bool:
+        return not self.spec.source
+
+    @property
+    def status(self) -> str:
+        total = self.spec.split.folds
+        gaps = [f"{done} of {total} folds with seed {seed}" for seed, done in self.folds_done.items() if done < total]
+        causes = dict.fromkeys(failure.cause for failure in self.failures)
+        notes = "; ".join([*gaps, *(f"failed: {cause}" for cause in causes)])
+        return f"incomplete: {notes}" if gaps else "complete"
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return self.pooled(self.records)
+
+    @cached_property
+    def scores(self) -> dict[str, Estimate]:
+        if not self.seeds:
+            return {}
+        found = {name: estimate(self.outcomes, name) for name in self.outcomes.available}
+        for name, level in (self.task.chance_levels(self.measure) if self.is_chance else {}).items():
+            del found[name]
+            found |= {} if level is None else {name: Estimate(level, level, level)}
+        return found
+
+    @property
+    def primary(self) -> Estimate:
+        return self.scores[self.task.primary]
+
+    @cached_property
+    def effect(self) -> Estimate | None:
+        """An ablation's change in the measure."""
+        if not (self.full and self.full.seeds and self.seeds):
+            return None
+        return paired_difference(self.outcomes, self.full.outcomes, self.measure).interval
+
+    @property
+    def score(self) -> Estimate:
+        return self.scores[self.measure]
+
+    @cached_property
+    def permutation_p(self) -> float | None:
+        if not self.seeds or self.is_chance:
+            return None
+        return self.outcomes.permutation_p(self.measure, self.spec.data.has_groups, self.spec.split.folds > 1)
+
+    def spread(self, over: str) -> float | None:
+        """The standard deviation of the primary score over each `fold` or each `seed`."""
+        parts = defaultdict(list)
+        for record in self.records:
+            parts[record.metadata.fold if over == "fold" else record.spec.seed].append(record)
+        scores = [self.pooled(part).score(self.task.primary) for part in parts.values()] if len(parts) > 1 else []
+        return float(np.std(scores, ddof=1)) if scores else None
+
+    def pooled(self, records: Sequence[Record]) -> Outcomes:
+        if len(records) == 1:
+            return records[0].outcomes
+        return self.task.outcomes([record.predictions for record in records], self.spec.data.classes)
+
+    def mean(self, measure: str) -> float | None:
+        """A measure of the records, averaged over folds."""
+        values = [getattr(record.metadata, measure) for record in self.records]
+        return None if not values or None in values else sum(values) / len(values)
+
+    @cached_property
+    def fold_scores(self) -> dict[tuple[int, int], dict[str, float]]:
+        return {key: record.outcomes.scores() for key, record in sorted(self.found.items())}
+
+    @cached_property
+    def conditions(self) -> list[tuple[Condition, Estimate]]:
+        """The primary score under each further test condition that every fold was scored under."""
+        conditions, tables = {}, defaultdict(list)
+        for record in self.records:
+            for condition, predictions in record.conditions():
+                conditions[condition.key] = condition
+                tables[condition.key].append(self.task.essentials(predictions))
+        return [
+            (conditions[key], estimate(self.task.outcomes(folds, self.spec.data.classes), self.task.primary))
+            for key, folds in tables.items()
+            if len(folds) == len(self.records)
+        ]
+
+    @property
+    def robustness(self) -> dict[tuple[str, int], Estimate]:
+        return {(one.name, one.level): score for one, score in self.conditions if not one.target}

@@ -1,0 +1,1 @@
+"""What every modality implements: a reader, views and previews."""

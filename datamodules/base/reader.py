@@ -1,0 +1,92 @@
+"""What each modality provides to open its files."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from actionbench.datamodules.base.identity import Keyed
+from actionbench.datamodules.base.view import View
+from actionbench.datamodules.catalog import Source
+from actionbench.datamodules.errors import InputError
+
+# People round end times up, but a segment that overshoots by more is in other units or of another file.
+OVERSHOOT_SECONDS = 1.0
+
+
+class Timeline(Protocol):
+    @property
+    def duration(self) -> float: ...
+
+    def span(self, start: float | None, end: float | None) -> range:
+        """The frames whose time lies in [start, end)."""
+
+
+@dataclass(frozen=True)
+class Durations:
+    """The seconds of the median and of the longest sample that a model was trained on."""
+
+    typical: float
+    longest: float
+    single_actions: bool = False  # The dataset says that each sample is one whole action.
+
+
+@dataclass(frozen=True)
+class Reader(Keyed, ABC):
+    """Opens the files of one modality. Its fields are the dataset's settings of the same names."""
+
+    @property
+    @abstractmethod
+    def summaries(self) -> list[View]:
+        """What every sample gets, which finds broken files. The first has a field `seconds`, and may count repairs."""
+
+    @abstractmethod
+    def find(self, root: Path) -> list[Path]:
+        """The recordings below a folder."""
+
+    @abstractmethod
+    def timeline(self, path: Path) -> Timeline: ...
+
+    @abstractmethod
+    def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:
+        """Read sources that share a file in one pass, giving each a recording per view or its own error.
+
+        A fault of the whole file is raised.
+        """
+
+    @abstractmethod
+    def from_array(self, array: np.ndarray, rate: float | None, views: Sequence[Any]) -> list[Any]:
+        """A recording per view from one in memory, with `rate` frames or rows a second. Raises ValueError."""
+
+    def stretches(self, timeline: Any) -> list[list[float]]:
+        """The start and end in seconds of each part of a recording that long gaps interrupt."""
+        return []
+
+    def extent(self, source: Source) -> tuple[str, float, float]:
+        """Which of its file's recordings a source is cut from, and its start and end there. The end is not included."""
+        return source.part, source.start or 0, source.end or math.inf
+
+    def mismatch(self, other: Any) -> str:
+        """What keeps a model that was trained with this reader from taking the other's recordings."""
+        return ""
+
+    def suited_to(self, sources: Iterable[Source]) -> "Reader":
+        """The reader for a dataset of these sources, where all of them lack something that it would ask for."""
+        return self
+
+    def units(self, whole: Source, trained_on: Durations) -> list[tuple[Source, tuple[float, float]]] | None:
+        """Where a modality can tell: each single action of a long recording, as what to label and when it happens."""
+        return None
+
+
+def segment(source: Source, timeline: Timeline) -> range:
+    named = f"{source.path}: the segment {source.start or 0:g}-{source.end or timeline.duration:g} s"
+    if (source.start or 0) >= timeline.duration or (source.end or 0) > timeline.duration + OVERSHOOT_SECONDS:
+        raise InputError(f"{named} runs past the recording's end at {timeline.duration:.2f} s. Times are seconds")
+    if not (span := timeline.span(source.start, source.end)):
+        raise InputError(f"{named} holds no frame")
+    return span

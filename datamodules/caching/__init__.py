@@ -1,0 +1,1 @@
+"""Compute each view once, and keep it on disk."""

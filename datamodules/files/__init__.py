@@ -1,0 +1,1 @@
+"""Find, read, hash and write files of any kind."""

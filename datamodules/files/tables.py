@@ -1,0 +1,158 @@
+"""Read tables the way people save them: any common separator, a title above the header, blank rows."""
+
+import csv
+import io
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from actionbench.datamodules.errors import InputError, readable
+
+log = logging.getLogger(__name__)
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_LINES = 50
+MOST_TEXT_BYTES = 2**30
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    file: Path
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.line}"
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.place}: {cause}")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    separator: str
+    rows: list[Row]
+    header: Row
+
+    def further_columns(self, known: Sequence[str]) -> list[str]:
+        return [name for name in self.columns if name and name not in known]
+
+
+class NoHeaderError(InputError):
+    """No line names the required columns."""
+
+
+def read_lines(path: Path) -> list[str]:
+    """A text file's lines, with accents composed."""
+    with readable(path):
+        if path.stat().st_size > MOST_TEXT_BYTES:
+            raise InputError(f"{path}: a table or list has at most {MOST_TEXT_BYTES >> 30} GB.")
+        return list(io.StringIO(unicodedata.normalize("NFC", decoded(path, path.read_bytes())[0]), newline=None))
+
+
+def decoded(path: Path, content: bytes) -> tuple[str, str | None]:
+    """The text, and its encoding."""
+    found = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    if "\0" in (text := found.unicode_markup or ""):
+        raise InputError(f"{path}: not a plain text file. Save it as CSV in UTF-8.")
+    return text, found.original_encoding
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] | None = None) -> Table:
+    """Read every cell as text. Columns outside `optional`, if that is given, are reported as unused."""
+    table = parse_table(path, read_lines(path), required, optional)
+    if optional is not None:
+        report_unused(table, [*required, *optional])
+    return table
+
+
+def parse_table(path: Path, lines: list[str], required: Sequence[str], optional: Sequence[str] | None) -> Table:
+    known = [*required, *(optional or [])]
+    start, separator, columns = find_header(path, lines, required, known)
+    header = Row(path, start + 1, {})
+    counts = Counter(columns)
+    if twice := [name for name in counts if counts[name] > 1 and name and (name in known or not optional)]:
+        raise header.error(f"the column {twice[0]} occurs twice.")
+    width = max(i for i, name in enumerate(columns) if name) + 1
+
+    rows = []
+    for line, cells in _split(path, lines, start + 1, separator):
+        row = Row(path, line, dict(zip(columns, cells, strict=False)))
+        if any(cells[width:]):
+            raise row.error(f"more cells than the header has. Put quotes around text that holds {separator!r}.")
+        if not any(cells) or all(_plain(row[name]) == name for name in required):
+            continue
+        if empty := [name for name in required if not row[name]]:
+            raise row.error(f"the {empty[0]} is missing.")
+        rows.append(row)
+    if not rows:
+        raise header.error("no rows follow the header.")
+    return Table(columns, separator, rows, header)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip("# ").casefold())
+
+
+def _split(path: Path, lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            if any(separator in cell and "\n" in cell for cell in cells):
+                raise csv.Error("a quote opens and swallows the lines below")
+            yield line, [cell.strip() for cell in cells]
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise Row(path, line, {}).error(f"{error}.") from error
+
+
+def find_header(
+    path: Path,
+    lines: list[str],
+    required: Sequence[str],
+    known: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
+) -> tuple[int, str, list[str]]:
+    """Its line from 0, the separator and the columns, with those that are known spelt as they are here."""
+    spellings = {_plain(name): column for name, column in (*(aliases or {}).items(), *zip(known, known, strict=True))}
+    for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+            columns = [cell if cell in known else spellings.get(_plain(cell), cell) for cell in map(str.strip, cells)]
+            if set(required) <= set(columns):
+                return number, separator, columns
+    raise no_header(path, lines, required)
+
+
+def no_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> NoHeaderError:
+    first = next((line.strip() for line in lines if line.strip()), "")
+    found = f"The first line is {first[:80]!r}." if first else "The file is empty."
+    return NoHeaderError(f"{path}: no header line names the columns {', '.join(required)}. {found}")
+
+
+def report_unused(table: Table, known: Sequence[str]) -> None:
+    """Name the columns that play no part, and refuse one that nearly has the name of a missing one."""
+    absent = [name for name in known if name not in table.columns]
+    unused = table.further_columns(known)
+    for name in unused:
+        # Ignoring "groups" or "fold (0-4)" would silently change the result.
+        first_word = re.split(r"[\W_]", _plain(name))[0]
+        if meant := get_close_matches(first_word, absent, n=1, cutoff=0.8):
+            raise table.header.error(
+                f"the column {name!r} looks like {meant[0]}. Name it that, or something unlike it."
+            )
+    if unused:
+        log.info("%s: these columns play no part: %s.", table.header.file, ", ".join(unused))

@@ -1,0 +1,1 @@
+"""Users' labels: class folders, manifests and lists."""
