@@ -50,7 +50,10 @@ def write_lossless_action(path, action):
     """Its pixels do not depend on the encoder's version or the processor."""
     frames = acted(action, f"{action}/{path.parent.name}/{path.name}")
     write_video(
-        path.with_suffix(".avi"), frames, codec="png", prepare=lambda stream: setattr(stream, "pix_fmt", "rgb24")
+        path.with_suffix(".avi"),
+        frames,
+        codec="png",
+        prepare=lambda stream: setattr(stream.codec_context, "pix_fmt", "rgb24"),
     )
 
 

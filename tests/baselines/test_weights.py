@@ -14,6 +14,8 @@ from actionbench.baselines.pretrained import WeightsError
 from actionbench.baselines.video.images import HubImages, TimmImages
 from actionbench.baselines.video.zoo import HubVideo
 from actionbench.bench.models.saved import SavedModel
+from actionbench.bench.running.launching import launch
+from actionbench.bench.running.launching.worker import work_here
 from tests.pretrained import SMALL, save_hub_model, save_published
 
 FIRST, SECOND = "a" * 40, "b" * 40
@@ -76,6 +78,7 @@ def cached(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", True)  # One request, never retried.
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *_, **__: pytest.fail(f"{host} was looked up"))
+    monkeypatch.setattr(launch, "work", work_here)  # A worker process would have none of these.
     huggingface_hub.close_session()
     return snapshot
 

@@ -61,7 +61,8 @@ def test_a_test_sample_gets_the_probabilities_in_its_record(court, model, modali
     expected = recorded[[f"p_{name}" for name in predictor.classes]].to_numpy(float)
     video, arrays = in_memory(court, recorded["sample_id"])
 
-    found = predictor.probabilities(arrays[modality] if modality else arrays, rate=48)
+    rates = {"video": 16, "skeleton": 48, "imu": 48}
+    found = predictor.probabilities(arrays[modality] if modality else arrays, rate=rates.get(modality, rates))
     assert found.index.tolist() == predictor.classes and np.allclose(found, expected, atol=1e-4)
     files = video.with_suffix(suffix) if suffix else [video.with_suffix(end) for end in (".mp4", ".npy", ".csv")]
     assert np.allclose(predictor.predict(files).filter(regex="^p_"), expected, atol=1e-4)

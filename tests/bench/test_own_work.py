@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -106,8 +107,12 @@ def test_a_datamodule_works_with_a_plain_trainer(project):
 
 def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project):
     source = project.folder.parent / "source"
-    ignored = shutil.ignore_patterns(".*", "runs", "records", "data", "__pycache__")
-    shutil.copytree(REPOSITORY, source, symlinks=True, ignore=ignored)
+    ignored = shutil.ignore_patterns(".*", "runs", "results", "__pycache__")
+
+    def without_datasets(folder, names):
+        return ignored(folder, names) | ({"data"} if Path(folder) == REPOSITORY else set())
+
+    shutil.copytree(REPOSITORY, source, symlinks=True, ignore=without_datasets)
     pip, site = (sys.executable, "-m", "pip"), project.folder.parent / "site"
     for step in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m all"):
         project.shell("-C", source, *step.split(), program=["git"])

@@ -173,8 +173,8 @@ def test_joined_transport_streams_play_on(tmp_path, name, second_start):
 @pytest.mark.parametrize(("suffix", "jump", "kept"), [("ts", 600, 0), ("mpg", 600, 0), ("ts", 3, 3), ("mkv", 600, 600)])
 def test_only_a_long_step_in_a_broadcast_is_a_jump(tmp_path, suffix, jump, kept):
     later = np.arange(50) >= 17
-    noisy = numbered(50)
-    noisy[:, :8] = np.random.default_rng(0).integers(0, 256, noisy[:, :8].shape)
+    # MPEG-PS stamps only the first frame of each 2 KB, so each frame must fill that.
+    noisy = np.concatenate([numbered(50), np.random.default_rng(0).integers(0, 256, (50, 224, 96, 3), np.uint8)], 1)
 
     def shift(index, packet):
         packet.pts = packet.dts = round((1 + index / 25 + jump * later[index]) / packet.time_base)
