@@ -12,7 +12,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from actionbench.baselines.calibration import fit_temperature
+from actionbench.baselines.calibration import class_scores, fit_temperature
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Recognizer
 
 FILE = "estimator.skops"
@@ -43,7 +43,7 @@ class ClassicalRecognizer(Recognizer):
         self.pipeline.fit(_features(batches), data.targets("train")[np.concatenate(places)])
         truth = data.targets("val")[:, None] == self.pipeline.classes_
         if len(truth) and not hasattr(self.pipeline, "predict_proba") and hasattr(self.pipeline, "decision_function"):
-            self.temperature = fit_temperature(self._scores(_features(data.inputs("val"))), truth)
+            self.temperature = fit_temperature(class_scores(self.pipeline, _features(data.inputs("val"))), truth)
         return []
 
     def predict_proba(self, batches: Iterable[Inputs]) -> np.ndarray:
@@ -51,7 +51,7 @@ class ClassicalRecognizer(Recognizer):
         if hasattr(self.pipeline, "predict_proba"):
             seen = self.pipeline.predict_proba(features)
         elif hasattr(self.pipeline, "decision_function"):
-            seen = softmax(self._scores(features) / self.temperature, axis=1)
+            seen = softmax(class_scores(self.pipeline, features) / self.temperature, axis=1)
         else:
             seen = self.pipeline.predict(features)[:, None] == self.pipeline.classes_
         probabilities = np.zeros((len(features), self.num_classes))
@@ -78,10 +78,6 @@ class ClassicalRecognizer(Recognizer):
         saved = skops.io.load(folder / FILE, trusted=self.stored_types(folder))
         _TreeInspector(io.BytesIO()).dump(saved)
         self.pipeline, self.temperature = saved["pipeline"], saved["temperature"]
-
-    def _scores(self, features: np.ndarray) -> np.ndarray:
-        scores = self.pipeline.decision_function(features)
-        return np.stack([np.zeros_like(scores), scores], axis=1) if scores.ndim == 1 else scores
 
 
 class _TreeInspector(pickle.Pickler):

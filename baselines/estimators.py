@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
+
+from actionbench.baselines.calibration import class_scores, fit_platt
 
 
 class BalanceViews(TransformerMixin, BaseEstimator):
@@ -67,3 +71,35 @@ class LeastSquaresSvm(ClassifierMixin, BaseEstimator):
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return self.ridge_.predict(self.kernel_.transform(features.astype(float)))
+
+
+class Calibrated(ClassifierMixin, BaseEstimator):
+    """A classifier's scores as probabilities, by Platt's method with a slope that is always positive.
+
+    On few or noisy samples a free slope can come out negative, which would reverse the scores.
+
+    Args:
+        estimator: Any classifier with scores or probabilities.
+        cv: The folds inside the training data whose held-out scores set the slope and the offsets.
+    """
+
+    def __init__(self, estimator: Any, cv: int = 3) -> None:
+        self.estimator, self.cv = estimator, cv
+
+    def fit(self, features: np.ndarray, targets: np.ndarray) -> Self:
+        self.classes_, index, counts = np.unique(targets, return_inverse=True, return_counts=True)
+        self.estimator_ = clone(self.estimator).fit(features, index)
+        self.slope_, self.offsets_ = 1.0, np.zeros(len(counts))
+        if (folds := min(self.cv, counts.min())) > 1:
+            scores = np.zeros((len(index), len(counts)))
+            for training, held_out in StratifiedKFold(folds).split(features, index):
+                fitted = clone(self.estimator).fit(features[training], index[training])
+                scores[held_out] = class_scores(fitted, features[held_out])
+            self.slope_, self.offsets_ = fit_platt(scores, np.eye(len(counts))[index])
+        return self
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return softmax(self.slope_ * class_scores(self.estimator_, features) + self.offsets_, axis=1)
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.classes_[self.predict_proba(features).argmax(axis=1)]

@@ -43,13 +43,14 @@ def run(*overrides: str, config_dir: Location | None = None) -> pd.DataFrame:
     return leaderboard_frame(study.tables)
 
 
-def leaderboard(results_dir: Location = "runs") -> pd.DataFrame:
+def leaderboard(results_dir: Location = "runs", rank_by: str | None = None) -> pd.DataFrame:
     """The leaderboard of a results folder. Nothing is written.
 
     Args:
         results_dir: Its records are read at any depth.
+        rank_by: A score such as "f1". By default, the one last chosen for that folder.
     """
-    return leaderboard_frame(read_tables(Path(results_dir)))
+    return leaderboard_frame(read_tables(Path(results_dir), rank_by))
 
 
 def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = None) -> "ActionDataModule":

@@ -14,8 +14,8 @@ from actionbench.bench.running.launching.launch import launch
 from actionbench.bench.running.planning.members import fuse_jobs, members
 from actionbench.bench.running.planning.plan import distinct, plan
 from actionbench.bench.running.tracking.tracker import make_tracker
-from actionbench.bench.statistics.tables import Table
-from actionbench.datamodules.errors import bullets
+from actionbench.bench.statistics.tables import Table, checked_rank_by
+from actionbench.datamodules.errors import InputError, bullets
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,9 @@ class Study:
 
 def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
     refuse_foreign_files(sweep[0].results_dir)
+    if len({settings.rank_by for settings in sweep}) > 1:
+        raise InputError("All jobs of a sweep share one rank_by.")
+    checked_rank_by(sweep[0].rank_by or "auto")
     fusions = [(settings, members(composer, settings)) for settings in sweep if "members" in settings.model]
     singles = [settings for settings in sweep if "members" not in settings.model]
     planned = plan(composer, [*singles, *(member for _, parts in fusions for member in parts)])
@@ -57,7 +60,7 @@ def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
             fuse_jobs(settings, [job_of[id(member)] for member in parts])
 
     settings = jobs[0].settings
-    tables = rebuild(settings.results_dir)
+    tables = rebuild(settings.results_dir, rank_by=settings.rank_by)
     if pending and tables:
         make_tracker(settings).leaderboard(settings.results_dir, leaderboard_frame(tables))
     return Study(settings.results_dir, tables, failures)

@@ -12,6 +12,7 @@ task: clip  # One label per sample.
 ablation: none  # A name from the model's `ablations`, or all.
 fold: all  # A fold's number, or final to train one model on all the data.
 seed: 0  # Moves the training, not the folds.
+rank_by: null  # A score such as balanced_accuracy, or auto. The results folder remembers it.
 
 data_dir: data
 results_dir: runs
@@ -36,7 +37,7 @@ protocol:
   name: ${hydra.runtime.choices.protocol}
   seed: 0
   folds_file: null
-  refit: false  # After validating, train again with the validation data, and test that model.
+  refit: auto  # After validating, train again with the validation data, and test that model. auto: with few groups.
 
 video:
   frames: 16

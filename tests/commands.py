@@ -101,7 +101,7 @@ class Project:
         return _checked(done.returncode, done.stdout, status)
 
     def sweep(self, *overrides):
-        return *self.data, *TINY, "protocol.folds=3", "model=frame_difference", *overrides
+        return *self.data, *TINY, "protocol.folds=3", "protocol.refit=false", "model=frame_difference", *overrides
 
     def run(self, *overrides, **options):
         return self.call("run", *self.sweep(*overrides), **options)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import sys
 import threading
@@ -15,7 +16,10 @@ from actionbench.datamodules.errors import InputError
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
-    arguments, rest = parser.parse_known_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] in (["leaderboard"], ["compare"]):  # They take it as `run` does.
+        words = [re.sub("^rank_by=", "--rank-by=", word) for word in words]
+    arguments, rest = parser.parse_known_args(words)
     if rest and ("overrides" not in arguments or any(word.startswith("-") for word in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     arguments.overrides = rest

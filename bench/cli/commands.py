@@ -66,7 +66,7 @@ def leaderboard_command(arguments: Namespace) -> None:
 
         sweep = Composer().sweep(arguments.thumbnails)
         thumbnails = thumbnails_from([load_dataset(s) for s in {repr(s.dataset): s for s in sweep}.values()])
-    if not (tables := rebuild(arguments.results_dir, thumbnails, arguments.pdf)):
+    if not (tables := rebuild(arguments.results_dir, thumbnails, arguments.pdf, arguments.rank_by)):
         raise InputError(f"{arguments.results_dir} holds no records. Make some with: actionbench run")
     show(tables, arguments.results_dir)
 
@@ -77,8 +77,11 @@ def compare_command(arguments: Namespace) -> int:
     from actionbench.bench.statistics.tables import read_tables
 
     if not 0 <= arguments.tolerance < 1:
-        raise InputError("The tolerance is a fraction of accuracy: 0.02 means two points.")
-    comparisons = compare(read_tables(arguments.baseline), read_tables(arguments.candidate), arguments.tolerance)
+        raise InputError("The tolerance is a fraction of the score: 0.02 means two points.")
+    baseline, candidate = (
+        read_tables(folder, arguments.rank_by) for folder in (arguments.baseline, arguments.candidate)
+    )
+    comparisons = compare(baseline, candidate, arguments.tolerance)
     print(gate_summary(comparisons, arguments.tolerance))
     return int(any(comparison.fails for comparison in comparisons))
 
@@ -161,7 +164,7 @@ def import_command(arguments: Namespace) -> None:
     settings = _settings(arguments)
     name = as_text(arguments.name or arguments.file.stem)
     import_predictions(arguments.file, name, arguments.pretraining, load_dataset(settings), settings)
-    show(rebuild(settings.results_dir), settings.results_dir)
+    show(rebuild(settings.results_dir, rank_by=settings.rank_by), settings.results_dir)
 
 
 def cache_command(arguments: Namespace) -> None:

@@ -36,16 +36,21 @@ def build_parser() -> argparse.ArgumentParser:
     command("check", "report what is in a dataset, and what is wrong with it", overrides=True)
     command("list", "show the datasets, models, ablations, protocols and experiments", overrides=True)
 
-    sub = command("leaderboard", "rebuild and show a results folder's leaderboard")
+    def ranking_command(name: str, about: str) -> argparse.ArgumentParser:
+        sub = command(name, about)
+        sub.add_argument("--rank-by", metavar="SCORE", help="such as balanced_accuracy or f1. Also rank_by=SCORE.")
+        return sub
+
+    sub = ranking_command("leaderboard", "rebuild and show a results folder's leaderboard")
     sub.add_argument("results_dir", type=Path, nargs="?", default=Path("runs"))
     sub.add_argument("--pdf", action="store_true", help="also save the figures as PDF, for a paper")
     about = "show frames of each model's worst mistakes, from the dataset that these overrides name"
     sub.add_argument("--thumbnails", nargs="*", metavar="OVERRIDE", help=about)
 
-    sub = command("compare", "exit 1 if a candidate's results are worse than a baseline's")
+    sub = ranking_command("compare", "exit 1 if a candidate's results are worse than a baseline's")
     sub.add_argument("baseline", type=Path, help="a results folder")
     sub.add_argument("candidate", type=Path, help="a results folder")
-    sub.add_argument("--tolerance", type=float, default=0.02, help="a drop in accuracy to accept (default: 0.02)")
+    sub.add_argument("--tolerance", type=float, default=0.02, help="a drop in the score to accept (default: 0.02)")
 
     sub = command("fuse", "add the late fusion of rows that ran on the same folds")
     sub.add_argument("rows", nargs="+", metavar="ROW", help="two or more names from the leaderboard")

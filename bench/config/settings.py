@@ -86,7 +86,7 @@ class DatasetSettings(Plugin):
 class ProtocolSettings(Plugin):
     seed: Seed
     folds_file: Location | None
-    refit: bool
+    refit: bool | Literal["auto"]
 
 
 class TrainerSettings(Section):
@@ -154,6 +154,7 @@ class Settings(Section):
     ablation: str
     fold: NonNegativeInt | Literal["all", "final"]
     seed: Seed
+    rank_by: str | None
     data_dir: Location
     results_dir: Location
     cache_dir: Location

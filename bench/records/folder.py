@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -12,11 +12,14 @@ from filelock import FileLock
 
 from actionbench.bench.models.saved import MODEL
 from actionbench.bench.records.record import RECORD, Record
-from actionbench.bench.records.schema import Failure, Fold, RunSpec
+from actionbench.bench.records.schema import Failure, Fold, Ranking, RunSpec
 from actionbench.datamodules.files.finding import find_files
+from actionbench.datamodules.files.outputs import refuse_unless_opening
 from actionbench.datamodules.files.writing import sync, write_text
 
 log = logging.getLogger(__name__)
+
+RANKING = "ranking.json"
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,16 @@ class ResultsFolder:
             place.rename(self.root / ".work" / f"damaged-{place.name}-{uuid4().hex[:8]}")
         draft.rename(place)
         shutil.rmtree(scratch)
+
+    def rank_by(self) -> str:
+        """The score that was last chosen for this folder's tables."""
+        with suppress(OSError, ValueError):
+            return Ranking.read(self.root / RANKING).rank_by
+        return "auto"
+
+    def set_rank_by(self, score: str) -> None:
+        refuse_unless_opening({self.root / RANKING: r'\{\s*"format_version": \d+,\s*"rank_by"'})
+        write_text(self.root / RANKING, Ranking(rank_by=score).text())
 
     def add_failure(self, failure: Failure) -> None:
         write_text(self._failure_file(failure.spec, failure.fold), failure.text())

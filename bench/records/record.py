@@ -32,6 +32,11 @@ class Record:
         return self.metadata.spec
 
     @property
+    def fit(self) -> tuple[int, int]:
+        """Its seed and its fold."""
+        return self.spec.seed, self.metadata.fold
+
+    @property
     def task(self) -> Task:
         return task_named(self.spec.task)
 

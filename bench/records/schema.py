@@ -93,3 +93,7 @@ class Failure(Stored):
     fold: Fold
     cause: str
     traceback: str = ""
+
+
+class Ranking(Stored):
+    rank_by: str

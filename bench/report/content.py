@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from actionbench.bench.grids import Facts, Grid, both, count, decimal, grid, interval, percent, text
 from actionbench.bench.report import joints
 from actionbench.bench.report.frames import describe
-from actionbench.bench.report.verdicts import heading, primary_score
-from actionbench.bench.statistics.inference import paired_difference
+from actionbench.bench.report.verdicts import heading, primary_score, sample_size
 from actionbench.bench.statistics.tables import CHANCE, FEW_GROUPS, Table, shuffled_twins
 
 
@@ -14,6 +13,11 @@ def _facts(table: Table) -> list[Facts]:
     return [
         describe(table, row) | {"name": row.name + " [imported]" * row.spec.imported, "row": row} for row in table.rows
     ]
+
+
+def findings(table: Table) -> list[str]:
+    """What follows the verdict."""
+    return [*joints.findings(table), *sample_size(table)]
 
 
 def main_grids(table: Table) -> list[Grid]:
@@ -39,7 +43,8 @@ def main_grids(table: Table) -> list[Grid]:
             "Ranking",
             [facts for facts in rows if facts["seeds"]],
             ranking,
-            "Percent, pooled over the test folds. A rank is one plus the number of significantly better rows.",
+            "Percent, pooled over the test folds. "
+            "A rank is a tier: it reaches down to the last row that cannot be told from its first.",
         ),
         grid(
             "Ablations",
@@ -143,7 +148,9 @@ def overview_grids(tables: Sequence[Table]) -> list[Grid]:
     titles = [heading(table) for table in tables]
     titles = [f"{t} {table.id}" if titles.count(t) > 1 else t for t, table in zip(titles, tables, strict=True)]
     titles = [f"{title}, {t.task.scores[t.measure].noun}" for title, t in zip(titles, tables, strict=True)]
-    cells = [{r.name: f"{100 * r.score.value:.1f} (rank {r.rank})" for r in t.ranked} for t in tables]
+    cells = [
+        {r.name: f"{100 * r.score.value:.1f}" + f" (rank {r.rank})" * bool(r.rank) for r in t.ranked} for t in tables
+    ]
     names = sorted({name for column in cells for name in column}, key=lambda name: (name == CHANCE, name))
     rows = [[name, *(column.get(name, "") for column in cells)] for name in names]
     note = "Percent. Scores from different columns are not comparable."
@@ -152,7 +159,7 @@ def overview_grids(tables: Sequence[Table]) -> list[Grid]:
         [
             {"data": grouped.spec.data.name, "name": fair.name, "protocol": grouped.spec.split.protocol}
             | {"grouped": fair.primary.value, "shuffled": leaky.primary.value}
-            | paired_difference(leaky.outcomes, fair.outcomes, fair.task.primary).interval.named("gain")
+            | leaky.gain_over(fair, fair.task.primary).interval.named("gain")
             for grouped, fair, leaky in shuffled_twins(tables)
         ],
         {

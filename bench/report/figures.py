@@ -65,8 +65,7 @@ def rendered(figure: Figure, kind: str) -> bytes:
 
 def table_plots(table: Table) -> Iterator[Plot]:
     ranked = table.ranked
-    models = [row for row in ranked if not row.is_chance]
-    if not models:
+    if not (models := table.models):
         return
     chance, measure = next(row for row in ranked if row.is_chance).score.value, table.task.scores[table.measure]
     title = measure.title

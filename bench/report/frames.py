@@ -18,7 +18,7 @@ def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
         *("rank", "status", "samples", "groups", "folds", "seeds"),
         *(f"{name}{end}" for name in _score_names(tables) for end in ("", "_low", "_high")),
         *(f"{name}_{over}_sd" for name in primaries for over in ("fold", "seed")),
-        *("effect", "effect_low", "effect_high", "ranked_by", "permutation_p"),
+        *("effect", "effect_low", "effect_high", "ranked_by", "permutation_p", "beats_chance"),
         *("input", "epochs", "pretraining", "trials", "parameters", "flops", "train_seconds", "latency_ms", "hardware"),
         *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table", "task"),
     )
@@ -56,6 +56,7 @@ def describe(table: Table, row: Row) -> dict[str, object]:
     spec = row.spec
     facts = _names(row) | {
         "rank": row.rank,
+        "beats_chance": row.beats_chance,
         "status": row.status,
         "folds": spec.split.folds,
         "seeds": len(row.seeds),

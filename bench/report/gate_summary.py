@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from actionbench.bench.grids import Facts, grid, interval, percent, text
 from actionbench.bench.report.formats import markdown_grid, markdown_text
-from actionbench.bench.report.verdicts import heading
+from actionbench.bench.report.verdicts import FITTED_ONLY, heading
 from actionbench.bench.statistics.gate import Comparison
+from actionbench.bench.statistics.inference import Replicates
 
 
 def gate_summary(comparisons: Sequence[Comparison], tolerance: float) -> str:
@@ -14,6 +15,7 @@ def gate_summary(comparisons: Sequence[Comparison], tolerance: float) -> str:
         "Result": text("outcome"),
         "Data": text("table"),
         "Model": text("name"),
+        "Score": text("measure"),
         "Baseline": percent("baseline"),
         "Candidate": percent("candidate"),
         "Change": percent("change", "+"),
@@ -34,6 +36,8 @@ def gate_summary(comparisons: Sequence[Comparison], tolerance: float) -> str:
             f"A drop may need to reach {100 * max(blind):.1f} points before it reliably fails."
         )
         parts.append(f"> {markdown_text(note)}")
+    if any(one.change and one.change.replicates is Replicates.NONE for one in comparisons):
+        parts.append(f"> {FITTED_ONLY}")
     return "\n\n".join(parts)
 
 
@@ -41,10 +45,11 @@ def _facts(comparison: Comparison) -> Facts:
     facts: Facts = {
         "outcome": comparison.outcome.upper() if comparison.fails else comparison.outcome,
         "table": heading(comparison.table),
+        "measure": comparison.table.task.scores[comparison.measure].title,
         "detectable": comparison.detectable,
     }
     for side, row in (("baseline", comparison.baseline), ("candidate", comparison.candidate)):
         if row:
-            facts |= {"name": row.name, side: row.primary.value if row.seeds else None}
+            facts |= {"name": row.name, side: score.value if (score := row.scores.get(comparison.measure)) else None}
             facts["cause"] = row.status if row.status != "complete" else None
     return facts | (comparison.change.interval.named("change") if comparison.change else {})

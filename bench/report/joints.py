@@ -11,10 +11,10 @@ from actionbench.bench.config.nested import flatten
 from actionbench.bench.grids import Grid, count, grid, interval, percent, text
 from actionbench.bench.report.figures import COLOURS, WIDTH, Plot, intervals, new_figure
 from actionbench.bench.report.verdicts import primary_score
-from actionbench.bench.statistics.inference import Estimate, paired_difference
+from actionbench.bench.statistics.inference import Estimate, Jackknife
+from actionbench.bench.statistics.pooling import Pool
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
-from actionbench.bench.tasks.outcomes import Outcomes
 
 PAIRS_KEY = "views.joints.pairs"
 WRISTS = frozenset({"wrist"})
@@ -26,7 +26,7 @@ Subsets = dict[frozenset[str], Row]
 def findings(table: Table) -> Iterator[str]:
     for full, subsets in _studies(table):
         if wrists := subsets.get(WRISTS):
-            gap = paired_difference(wrists.outcomes, full.outcomes, table.task.primary).interval
+            gap = wrists.gain_over(full, table.task.primary).interval
             answer = "keep" if gap.low > -KEPT_WITHIN else "do not keep" if gap.high < 0 else "may not keep"
             yield (
                 f"Wrists alone {answer} the {primary_score(table).noun} of {full.name}: "
@@ -65,16 +65,15 @@ def _studies(table: Table) -> Iterator[tuple[Row, Subsets]]:
 def _marginal_effects(subsets: Subsets) -> list[tuple[str, Estimate, int]]:
     first = next(iter(subsets.values()))
 
-    def pooled(rows: list[Row]) -> Outcomes:
-        return first.task.outcomes([first.task.essentials(row.outcomes.table) for row in rows], first.spec.data.classes)
+    def pooled(rows: list[Row]) -> Jackknife:
+        fits = [(record.fit, first.task.essentials(record.predictions)) for row in rows for record in row.records]
+        return Pool(first.task, first.spec.data.classes, fits).jackknife(first.task.primary)
 
     effects = []
     for pair in sorted(frozenset().union(*subsets)):
         if larger := [subset for subset in subsets if pair in subset and subset - {pair} in subsets]:
             sides = [subsets[subset] for subset in larger], [subsets[subset - {pair}] for subset in larger]
-            effects.append(
-                (pair, paired_difference(pooled(sides[0]), pooled(sides[1]), first.task.primary).interval, len(larger))
-            )
+            effects.append((pair, pooled(sides[0]).gain_over(pooled(sides[1])).interval, len(larger)))
     return sorted(effects, key=lambda effect: -effect[1].value)
 
 

@@ -40,13 +40,18 @@ def refuse_foreign_files(results_dir: Path) -> None:
     refuse_unless_opening({results_dir / name: opening for name, opening in OPENINGS.items()})
 
 
-def rebuild(results_dir: Path, thumbnails: Thumbnails | None = None, pdf: bool = False) -> list[Table]:
+def rebuild(
+    results_dir: Path, thumbnails: Thumbnails | None = None, pdf: bool = False, rank_by: str | None = None
+) -> list[Table]:
+    """A `rank_by` is remembered, so that later commands rank and gate in the same way."""
     if not results_dir.is_dir():
         return []
     with ResultsFolder(results_dir).lock("leaderboard"):
-        if not (tables := read_tables(results_dir)):
+        if not (tables := read_tables(results_dir, rank_by)):
             return []
         refuse_foreign_files(results_dir)
+        if rank_by:
+            ResultsFolder(results_dir).set_rank_by(rank_by)
         write_text(results_dir / "leaderboard.csv", spreadsheet_csv(leaderboard_frame(tables)))
         write_text(results_dir / "fold_scores.csv", spreadsheet_csv(folds_frame(tables)))
         if len(conditions := conditions_frame(tables)):
@@ -66,7 +71,7 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
             verdicts.summary(table),
             *verdicts.caveats(table),
             verdicts.verdict(table),
-            *joints.findings(table),
+            *content.findings(table),
         ):
             console.print(one_line(line))
         for grid in content.main_grids(table):
@@ -82,7 +87,10 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
     style = syntax_digest([(figures.__name__, ""), (joints.__name__, "")])
 
     def saved(name: str, plot: figures.Plot, rows: Sequence[Row]) -> Image:
-        facts = [(r.name, r.scores, r.conditions, [record.metadata for record in r.records]) for r in rows]
+        facts = [
+            (r.name, r.scores, r.measure, r.effect, r.conditions, [record.metadata for record in r.records])
+            for r in rows
+        ]
         stamp = f"<!-- {digest(style, repr(facts))} -->\n".encode()
         svg = folder / f"{name}-{plot.name}.svg"
         kinds = ["pdf", "svg"] if pdf or svg.with_suffix(".pdf").exists() else ["svg"]
@@ -122,7 +130,7 @@ def _markdown(tables: Sequence[Table], images: Mapping[Table | Row, Sequence[Ima
         parts += [f"## {markdown_text(verdicts.heading(table))}", markdown_text(verdicts.summary(table))]
         parts += [f"> {markdown_text(caveat)}" for caveat in verdicts.caveats(table)]
         parts.append(f"**{markdown_text(verdicts.verdict(table))}**")
-        parts += map(markdown_text, joints.findings(table))
+        parts += map(markdown_text, content.findings(table))
         for grid in (*content.main_grids(table), *content.detail_grids(table)):
             parts += [f"### {grid.title}", markdown_grid(grid)]
         parts += [f"![{image.caption}]({image.file})" for image in images[table]]

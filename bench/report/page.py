@@ -9,7 +9,7 @@ import numpy as np
 import yaml
 
 from actionbench.bench.grids import Grid, count, grid, percent, text
-from actionbench.bench.report import content, joints, verdicts
+from actionbench.bench.report import content, verdicts
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
 from actionbench.bench.tasks.outcomes import Outcomes, ratio
@@ -52,7 +52,6 @@ def page(
     return template.render(
         tables=tables,
         content=content,
-        joints=joints,
         verdicts=verdicts,
         images=images,
         details=details,

@@ -1,10 +1,18 @@
 """A table in words: what it is, what to beware of, and who wins."""
 
-from actionbench.bench.statistics.inference import ALPHA
+from collections.abc import Iterator
+
+from actionbench.bench.statistics.inference import Replicates
+from actionbench.bench.statistics.ranking import groups_needed, is_training_noisier
+from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import FEW_GROUPS, Table
 from actionbench.bench.tasks.task import Score
 
-TOO_FEW_TO_TEST = 5  # Five groups all fall on one side by luck in 6% of studies.
+DIFFERENCE_TO_DETECT = 0.05
+FITTED_ONLY = (
+    "One split and one seed cannot show how much training varies, so this speaks of these fitted models only, "
+    "and not of their methods. Use protocol=kfold, or add repeats."
+)
 
 
 def primary_score(table: Table) -> Score:
@@ -38,6 +46,12 @@ def caveats(table: Table) -> list[str]:
             not data.has_groups and not data.lone_group
         ),
         f"All samples are of {data.lone_group}, so the scores hold within that person or source only.": data.lone_group,
+        FITTED_ONLY: table.replicates is Replicates.NONE,
+        "All seeds were trained on one split, so this holds for that training set.": table.replicates
+        is Replicates.SEEDS,
+        f"Not every row has the score {table.rank_by}, so the table is ranked by {table.measure}.": (
+            table.ranked and table.rank_by not in ("auto", table.measure)
+        ),
         f"Unfinished rows, which are not ranked: {unfinished}.": unfinished,
         f"Broken samples excluded: {data.excluded:,}.": data.excluded,
         f"Only {table.test_groups} test groups: the intervals are rough. See each group's score.": (
@@ -51,20 +65,35 @@ def verdict(table: Table) -> str:
     """Who wins, and how surely."""
     if not table.ranked:
         return "No model has finished all of its folds."
-    best, *others = table.ranked
-    score, measure = best.score, table.task.scores[table.measure]
-    if measure.is_percent:
-        amount = f"{score.value:.1%} {measure.noun} (95% interval {score.low:.1%} to {score.high:.1%})"
-    else:
-        amount = f"an {measure.noun} of {score.value:.3f} (95% interval {score.low:.3f} to {score.high:.3f})"
-    lead = f"{best.name} leads with {amount}"
-    tied = [row for row, p in zip(others, table.p_values[0, 1:], strict=True) if p > ALPHA]
-    if best.is_chance:
-        return f"No model beats chance, which scores {best.primary.value:.1%} {primary_score(table).noun}."
-    if not tied:
+    best, *others = table.models
+    amount, chance = _amount(best), next(row for row in table.ranked if row.is_chance)
+    if not any(row.beats_chance for row in table.models):
+        level = _amount(chance, interval=False)
+        return f"No model beats chance, which has {level}. The highest is {best.name}, with {amount}."
+    lead = f"{'Of these fitted models, ' * (table.replicates is Replicates.NONE)}{best.name} leads with {amount}"
+    if not (tied := [chance.name] * (not best.beats_chance) + [row.name for row in others if row.rank == 1]):
         return f"{lead}, and is significantly better than every other row."
-    if table.test_groups <= TOO_FEW_TO_TEST:
-        return f"{lead}. With {table.test_groups} test groups, no difference can be significant."
-    names = [row.name for row in sorted(tied, key=lambda row: not row.is_chance)]
-    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    listed = ", ".join(tied[:3]) + (f" and {len(tied) - 3} more" if len(tied) > 3 else "")
     return f"{lead}, but is not significantly better than {listed}."
+
+
+def sample_size(table: Table) -> Iterator[str]:
+    """What it would take to tell two of its rows apart."""
+    if table.test_groups < 2:
+        return
+    needed = groups_needed(table.gaps, table.test_groups, DIFFERENCE_TO_DETECT)
+    unit = "groups" if table.spec.data.has_groups else "samples"
+    advice = " Training varies more than testing here, so add seeds too." * is_training_noisier(table.gaps)
+    yield (
+        f"To detect {100 * DIFFERENCE_TO_DETECT:g} points you need about {needed:,} {unit}, "
+        f"and this table tests {table.test_groups:,}.{advice}"
+    )
+
+
+def _amount(row: Row, interval: bool = True) -> str:
+    score, measure = row.score, row.task.scores[row.measure]
+    style = ".1%" if measure.is_percent else ".3f"
+    amount = (
+        f"{score.value:{style}} {measure.noun}" if measure.is_percent else f"an {measure.noun} of {score.value:{style}}"
+    )
+    return amount + f" (95% interval {score.low:{style}} to {score.high:{style}})" * interval

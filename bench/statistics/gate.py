@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
-from actionbench.bench.statistics.inference import ALPHA, Difference, paired_difference
+from actionbench.bench.statistics.inference import ALPHA, Replicates, Uncertain
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
 from actionbench.datamodules.errors import InputError
-
-POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -20,7 +17,8 @@ class Comparison:
     baseline: Row | None
     candidate: Row | None
     outcome: str  # passed, regressed, missing, failed or new.
-    change: Difference | None = None
+    measure: str = ""
+    change: Uncertain | None = None
     detectable: float | None = None  # The smallest true drop that would fail the gate four times in five.
 
     @property
@@ -29,16 +27,17 @@ class Comparison:
 
 
 def compare(baseline: Sequence[Table], candidate: Sequence[Table], tolerance: float) -> list[Comparison]:
-    """A row regresses when its drop in score exceeds the tolerance by a one-sided test, corrected for all rows."""
+    """A row regresses when its drop exceeds the tolerance by a one-sided test, corrected for the rows that changed."""
     pairs: list[tuple[Table, Row | None, Row | None]] = []
     for table in baseline:
         rivals = _rivals(table, baseline, candidate)
-        for row in table.ranked:
-            if not row.is_chance:
-                pairs += [(table, row, rival) for rival in _counterparts(row, table, rivals)] or [(table, row, None)]
+        for row in table.models:
+            pairs += [(table, row, rival) for rival in _counterparts(row, table, rivals)] or [(table, row, None)]
     if not pairs:
         raise InputError("The baseline has no finished row to compare with.")
-    tail = ALPHA / len(pairs)
+    # A row whose predictions are as they were cannot fail by chance.
+    changed = [1 for _, row, rival in pairs if row and rival and rival.seeds and _differ(row, rival)]
+    tail = ALPHA / max(1, len(changed))
     matched = {id(rival) for *_, rival in pairs}
     pairs += [(t, None, row) for t in candidate for row in t.rows if id(row) not in matched and not row.is_chance]
     return [_judge(*pair, tolerance, tail) for pair in pairs]
@@ -65,17 +64,30 @@ def _counterparts(row: Row, table: Table, rivals: Sequence[Row]) -> list[Row]:
     return [r for r in named if r.spec.config == row.spec.config] or [r for r in named if r.spec.config not in known]
 
 
+def _measure(baseline: Row, candidate: Row) -> str:
+    """What the baseline is ranked by, if the candidate has that score."""
+    return baseline.measure if baseline.measure in candidate.outcomes.available else baseline.task.primary
+
+
+def _differ(baseline: Row, candidate: Row) -> bool:
+    one, other = (row.pool.jackknife(_measure(baseline, candidate)) for row in (baseline, candidate))
+    return not np.allclose(one.without_group, other.without_group, rtol=0, atol=1e-9)
+
+
 def _judge(table: Table, baseline: Row | None, candidate: Row | None, tolerance: float, tail: float) -> Comparison:
     if not candidate:
-        return Comparison(table, baseline, None, "missing")
+        return Comparison(table, baseline, None, "missing", table.measure)
     if candidate.status != "complete":
-        return Comparison(table, baseline, candidate, "failed")
+        return Comparison(table, baseline, candidate, "failed", table.measure)
     if not baseline:
-        return Comparison(table, None, candidate, "new")
-    change = paired_difference(candidate.outcomes, baseline.outcomes, table.task.primary)
+        return Comparison(table, None, candidate, "new", table.measure)
+    change = candidate.gain_over(baseline, measure := _measure(baseline, candidate))
     # A rerun that agrees everywhere has no spread, but any real drop would have at least a binomial one.
-    drop = max(2 * tolerance, 0.02)
-    expected = replace(change, error=max(change.error, np.sqrt(drop / baseline.outcomes.group_sizes.sum())))
-    detectable = tolerance + expected.margin(tail) + ndtri(POWER) * expected.error
-    regressed = change.value + change.margin(tail) < -tolerance
-    return Comparison(table, baseline, candidate, "regressed" if regressed else "passed", change, min(1, detectable))
+    least = max(2 * tolerance, 0.02) / baseline.outcomes.group_sizes.sum()
+    expected = replace(change, groups=replace(change.groups, value=max(change.groups.value, least)))
+    if change.replicates is Replicates.FOLDS:
+        expected = replace(expected, training=replace(change.training, value=max(change.training.value, least)))
+    outcome = "regressed" if change.value + change.margin(tail) < -tolerance else "passed"
+    return Comparison(
+        table, baseline, candidate, outcome, measure, change, min(1, tolerance + expected.detectable(tail))
+    )

@@ -1,15 +1,27 @@
-"""Intervals and tests that treat the group, not the sample, as the unit."""
+"""Intervals that cover both which groups were tested and how the training happened to go."""
 
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
+from enum import Enum
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from actionbench.bench.tasks.outcomes import Outcomes
 
-ALPHA = 0.05
-FLIPS = 2**12
+ALPHA, POWER = 0.05, 0.8
+
+
+class Replicates(Enum):
+    """The separately trained parts of a row, whose spread shows the variance of training.
+
+    They are the seeds of a single split, the folds of one partition, or folds that test samples again.
+    """
+
+    NONE, SEEDS, FOLDS, REPEATS = range(4)
+
+
+# Groups also train the models that test the others, which widens the variance beyond what testing alone shows.
+INFLATION = {Replicates.NONE: 1, Replicates.SEEDS: 1.25, Replicates.FOLDS: 1.25, Replicates.REPEATS: 1.5}
 
 
 @dataclass(frozen=True)
@@ -23,86 +35,111 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Variance:
     value: float
-    error: float  # The standard error.
     degrees_of_freedom: float
 
+    @staticmethod
+    def of(left_out: np.ndarray, sizes: np.ndarray, least: float = 0) -> "Variance":
+        """The jackknife's, from a score with each unit left out in turn."""
+        # Kish's effective number of units: a few large ones count for little more than themselves.
+        degrees_of_freedom = max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum()) - 1) if len(sizes) > 1 else 0.0
+        return Variance(max(least, float((len(left_out) - 1) * left_out.var())), degrees_of_freedom)
+
+    def __add__(self, other: "Variance") -> "Variance":
+        """With Satterthwaite's degrees of freedom."""
+        if not (self.degrees_of_freedom and other.degrees_of_freedom and self.value and other.value):
+            return max(self, other, key=lambda part: (part.value, part.degrees_of_freedom))
+        total = self.value + other.value
+        return Variance(total, total**2 / sum(part.value**2 / part.degrees_of_freedom for part in (self, other)))
+
+    def margin(self, tail: float) -> float:
+        if not self.degrees_of_freedom:
+            return np.inf
+        return float(stdtrit(self.degrees_of_freedom, 1 - tail) * np.sqrt(self.value))
+
+
+@dataclass(frozen=True)
+class Uncertain:
+    """A score, or a difference of two, with its variance over groups and over replicates."""
+
+    value: float
+    groups: Variance
+    training: Variance
+    replicates: Replicates
+
+    @property
+    def variances(self) -> list[Variance]:
+        """A claim must hold under each. Folds test different groups, so their variance has both parts in it."""
+        overlap = (INFLATION[self.replicates] - 1) * self.groups.value
+        groups, folds = (replace(part, value=part.value + overlap) for part in (self.groups, self.training))
+        return [groups, folds] if self.replicates is Replicates.FOLDS else [groups + self.training]
+
     def margin(self, tail: float = ALPHA / 2) -> float:
-        return float(stdtrit(self.degrees_of_freedom, 1 - tail)) * self.error if self.degrees_of_freedom else np.inf
+        return max(variance.margin(tail) for variance in self.variances)
+
+    def detectable(self, tail: float = ALPHA / 2) -> float:
+        """The smallest true difference that would be significant four times in five."""
+        return max(one.margin(tail) + float(ndtri(POWER) * np.sqrt(one.value)) for one in self.variances)
 
     @property
     def interval(self) -> Estimate:
+        """For a difference."""
         return Estimate(self.value, max(-1, self.value - self.margin()), min(1, self.value + self.margin()))
 
 
-def estimate(outcomes: Outcomes, name: str) -> Estimate:
-    """A score with its 95% interval."""
-    sums, score = outcomes.statistic(name)
-    total = sums.sum(axis=0)
-    return korn_graubard(float(score(total)), _jackknife(score(total - sums)), outcomes.group_sizes)
+@dataclass(frozen=True)
+class Jackknife:
+    """A score, and what it becomes without each group and without each replicate."""
 
+    value: float
+    without_group: np.ndarray
+    without_replicate: np.ndarray
+    replicates: Replicates
+    group_sizes: np.ndarray
+    replicate_sizes: np.ndarray
 
-def korn_graubard(value: float, variance: float, sizes: np.ndarray) -> Estimate:
-    """A Clopper-Pearson interval for as many independent samples as the groups amount to."""
-    value, samples, degrees_of_freedom = min(max(value, 0.0), 1.0), sizes.sum(), _degrees_of_freedom(sizes)
-    if not degrees_of_freedom:
-        return Estimate(value, 0.0, 1.0)
-    # A score of 0 or 1 shows no spread, and so cannot show that a group's samples are independent.
-    spread = value * (1 - value)
-    effective_size = min(samples, spread / max(variance, 1e-15)) if spread > 1e-12 else degrees_of_freedom + 1
-    effective_size *= (stdtrit(samples - 1, 1 - ALPHA / 2) / stdtrit(degrees_of_freedom, 1 - ALPHA / 2)) ** 2
-    hits, misses = value * effective_size, (1 - value) * effective_size
-    low = betaincinv(hits, misses + 1, ALPHA / 2) if hits > 0 else 0
-    high = betaincinv(hits + 1, misses, 1 - ALPHA / 2) if misses > 0 else 1
-    return Estimate(value, min(float(low), value), max(float(high), value))
+    @staticmethod
+    def of(outcomes: Outcomes, by_replicate: Outcomes | None, replicates: Replicates, name: str) -> "Jackknife":
+        """`by_replicate` holds the same predictions, with each one's replicate as its group."""
 
+        def left_out(grouped: Outcomes) -> tuple[float, np.ndarray]:
+            sums, score = grouped.statistic(name)
+            return float(score(total := sums.sum(axis=0))), score(total - sums)
 
-def paired_difference(outcomes: Outcomes, reference: Outcomes, measure: str) -> Difference:
-    """The gain over `reference`, which was tested on the same groups."""
-    (sums, score), (other, others_score) = outcomes.statistic(measure), reference.statistic(measure)
-    value = score(sums.sum(axis=0)) - others_score(other.sum(axis=0))
-    variance = _jackknife(score(sums.sum(axis=0) - sums) - others_score(other.sum(axis=0) - other))
-    # Agreeing on every sample seen leaves room for about one that was not.
-    floor = 1 / outcomes.group_sizes.sum() ** 2
-    return Difference(float(value), float(np.sqrt(max(variance, floor))), _degrees_of_freedom(outcomes.group_sizes))
+        without, sizes = (left_out(by_replicate)[1], by_replicate.by_group()[:, 0]) if by_replicate else np.ones((2, 1))
+        return Jackknife(*left_out(outcomes), without, replicates, outcomes.group_sizes, sizes)
 
+    @property
+    def estimate(self) -> Estimate:
+        """A Clopper-Pearson interval for as many independent samples as give this margin (Korn and Graubard 1998)."""
+        value, samples = min(max(self.value, 0.0), 1.0), self.group_sizes.sum()
+        score = Uncertain(value, self._over_groups(self.without_group), self._over_replicates, self.replicates)
+        if not score.groups.degrees_of_freedom:
+            return Estimate(value, 0.0, 1.0)
+        quantile, spread = stdtrit(samples - 1, 1 - ALPHA / 2), value * (1 - value)
+        size = samples * (quantile / stdtrit(score.groups.degrees_of_freedom, 1 - ALPHA / 2)) ** 2
+        if spread > 1e-12:
+            size = min(size, spread * (quantile / score.margin()) ** 2)
+        hits, misses = value * size, (1 - value) * size
+        low = betaincinv(hits, misses + 1, ALPHA / 2) if hits > 0 else 0
+        high = betaincinv(hits + 1, misses, 1 - ALPHA / 2) if misses > 0 else 1
+        return Estimate(value, min(float(low), value), max(float(high), value))
 
-def pairwise_p_values(models: list[Outcomes], measure: str) -> np.ndarray:
-    """Two-sided p-values for each pair's difference in the measure, corrected for the number of pairs.
+    def gain_over(self, other: "Jackknife", same_folds: bool = True) -> Uncertain:
+        """Both were tested on the same groups. Seeds do not pair up, since each row's training uses them in its way."""
+        replicates = max(self.replicates, other.replicates, key=lambda kind: kind.value)
+        if same_folds and replicates is not Replicates.SEEDS:
+            training = Variance.of(self.without_replicate - other.without_replicate, self.replicate_sizes)
+        else:
+            training = self._over_replicates + other._over_replicates
+        groups = self._over_groups(self.without_group - other.without_group)
+        return Uncertain(self.value - other.value, groups, training, replicates)
 
-    Equal models' differences are as likely to have either sign in any group. Each pair's statistic is set against
-    the largest of all pairs' under such sign flips (Westfall and Young's max-T).
-    """
-    hits = np.stack([one.shares(measure) for one in models], axis=1)
-    hits -= hits[:, :1].copy()
-    hits = hits[hits.any(axis=1)]  # A group where all agree is the same under either sign.
-    first, second = np.triu_indices(len(models), 1)
-    gram = hits.T @ hits
-    scale = np.sqrt((gram[first, first] + gram[second, second] - 2 * gram[first, second]).clip(1e-18))
+    def _over_groups(self, left_out: np.ndarray) -> Variance:
+        # Agreeing on every sample seen leaves room for about one that was not.
+        return Variance.of(left_out, self.group_sizes, least=1 / self.group_sizes.sum() ** 2)
 
-    def strengths(signs: np.ndarray) -> np.ndarray:
-        totals = signs @ hits
-        return np.abs(totals[:, first] - totals[:, second]) / scale
-
-    if 2 ** len(hits) <= FLIPS:
-        blocks = iter([np.array(list(product((1, -1), repeat=len(hits)))).reshape(2 ** len(hits), -1)])
-    else:
-        rng = np.random.default_rng(0)
-        blocks = (1 - 2 * rng.integers(2, size=(128, len(hits)), dtype=np.int8) for _ in range(FLIPS // 128))
-    observed = strengths(np.ones((1, len(hits))))[0]
-    largest = np.sort(np.concatenate([strengths(signs).max(axis=1, initial=0) for signs in blocks]))
-    reached = len(largest) - np.searchsorted(largest, observed - 1e-6)
-    sampled = 2 ** len(hits) > FLIPS  # A sample of flips also counts the observed one.
-    values = np.ones((len(models), len(models)))
-    values[first, second] = values[second, first] = (reached + sampled) / (len(largest) + sampled)
-    return values
-
-
-def _jackknife(left_out: np.ndarray) -> float:
-    return float((len(left_out) - 1) * left_out.var())
-
-
-def _degrees_of_freedom(sizes: np.ndarray) -> float:
-    """Kish's effective number of groups, less one: a few large groups count for little more than themselves."""
-    return max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum()) - 1) if len(sizes) > 1 else 0.0
+    @property
+    def _over_replicates(self) -> Variance:
+        return Variance.of(self.without_replicate, self.replicate_sizes)

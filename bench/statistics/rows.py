@@ -9,7 +9,8 @@ import numpy as np
 
 from actionbench.bench.records.record import Record
 from actionbench.bench.records.schema import Condition, Failure, RunSpec
-from actionbench.bench.statistics.inference import Estimate, estimate, paired_difference
+from actionbench.bench.statistics.inference import Estimate, Uncertain
+from actionbench.bench.statistics.pooling import Pool
 from actionbench.bench.tasks.outcomes import Outcomes
 from actionbench.bench.tasks.task import Task, task_named
 
@@ -22,7 +23,8 @@ class Row:
     found: dict[tuple[int, int], Record] = field(default_factory=dict)  # By seed and fold.
     failures: list[Failure] = field(default_factory=list)
     variant: str = ""  # What tells it from the model's other rows.
-    rank: int | None = None
+    rank: int | None = None  # Its tier. Chance has none.
+    beats_chance: bool | None = None
     full: "Row | None" = None  # The same config without the ablation.
     measure: str = ""  # The score that its table is ranked by.
 
@@ -61,18 +63,25 @@ class Row:
         return f"incomplete: {notes}" if gaps else "complete"
 
     @cached_property
+    def pool(self) -> Pool:
+        return Pool(self.task, self.spec.data.classes, [(record.fit, record.predictions) for record in self.records])
+
+    @property
     def outcomes(self) -> Outcomes:
-        return self.pooled(self.records)
+        return self.pool.outcomes
 
     @cached_property
     def scores(self) -> dict[str, Estimate]:
-        if not self.seeds:
-            return {}
-        found = {name: estimate(self.outcomes, name) for name in self.outcomes.available}
-        for name, level in (self.task.chance_levels(self.measure) if self.is_chance else {}).items():
-            del found[name]
-            found |= {} if level is None else {name: Estimate(level, level, level)}
+        found = {name: self.pool.jackknife(name).estimate for name in self.outcomes.available} if self.seeds else {}
+        for name, level in self.task.chance_levels().items():
+            if self.is_chance and found.pop(name, None) and level is not None:
+                found[name] = Estimate(level, level, level)
         return found
+
+    def gain_over(self, other: "Row", measure: str = "") -> Uncertain:
+        """By default in the table's measure."""
+        ours, theirs = (row.pool.jackknife(measure or self.measure) for row in (self, other))
+        return ours.gain_over(theirs, same_folds=self.spec.split.digest == other.spec.split.digest)
 
     @property
     def primary(self) -> Estimate:
@@ -83,7 +92,7 @@ class Row:
         """An ablation's change in the measure."""
         if not (self.full and self.full.seeds and self.seeds):
             return None
-        return paired_difference(self.outcomes, self.full.outcomes, self.measure).interval
+        return self.gain_over(self.full).interval
 
     @property
     def score(self) -> Estimate:
@@ -124,11 +133,11 @@ class Row:
         for record in self.records:
             for condition, predictions in record.conditions():
                 conditions[condition.key] = condition
-                tables[condition.key].append(self.task.essentials(predictions))
+                tables[condition.key].append((record.fit, self.task.essentials(predictions)))
         return [
-            (conditions[key], estimate(self.task.outcomes(folds, self.spec.data.classes), self.task.primary))
-            for key, folds in tables.items()
-            if len(folds) == len(self.records)
+            (conditions[key], Pool(self.task, self.spec.data.classes, fits).jackknife(self.task.primary).estimate)
+            for key, fits in tables.items()
+            if len(fits) == len(self.records)
         ]
 
     @property

@@ -5,20 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from actionbench.bench.config.nested import flatten
 from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.records.record import Record
 from actionbench.bench.records.schema import Failure, FitMetadata, RunSpec
-from actionbench.bench.statistics.inference import ALPHA, pairwise_p_values
+from actionbench.bench.statistics.inference import Replicates, Uncertain
+from actionbench.bench.statistics.ranking import Contest
 from actionbench.bench.statistics.rows import Row
-from actionbench.bench.tasks.task import Task, task_named
-from actionbench.datamodules.errors import InputError
+from actionbench.bench.tasks.task import Task, task_named, task_names
+from actionbench.datamodules.errors import InputError, suggest
 from actionbench.datamodules.files.digests import digest
 
 CHANCE = "chance"
 FEW_GROUPS = 8
+# Release 0.1.0 gave these names to networks with the motion layer. Their rows always say so.
+PAPERS_NETWORKS, MOTION = ("cnn3d_lstm", "transformer", "cnn3d_trn", "cnn3d_transformer"), "model.network.motion"
 
 
 @dataclass(eq=False)
@@ -28,11 +29,21 @@ class Table:
     spec: RunSpec  # Any of its rows', for their data and split.
     content: dict[str, str]
     rows: list[Row] = field(default_factory=list)
-    p_values: np.ndarray = field(default_factory=lambda: np.ones((0, 0)))  # Between the ranked rows.
+    rank_by: str = "auto"  # What the user asked for, which its rows may lack.
+    gaps: list[Uncertain] = field(default_factory=list)  # From the best model to each other, or else to chance.
 
     @property
     def ranked(self) -> list[Row]:
         return [row for row in self.rows if row.seeds]
+
+    @property
+    def models(self) -> list[Row]:
+        return [row for row in self.ranked if not row.is_chance]
+
+    @property
+    def replicates(self) -> Replicates:
+        """The least that any model has to show the variance of its training."""
+        return min((row.pool.replicates for row in self.models), key=lambda kind: kind.value, default=Replicates.FOLDS)
 
     @property
     def task(self) -> Task:
@@ -55,13 +66,21 @@ class Table:
         return same_content and _table_key(spec) == _table_key(self.spec)
 
 
-def read_tables(results_dir: Path) -> list[Table]:
+def read_tables(results_dir: Path, rank_by: str | None = None) -> list[Table]:
     if not results_dir.is_dir():
         raise InputError(f"The results folder {results_dir} does not exist.")
-    return arrange(*ResultsFolder(results_dir).read())
+    folder = ResultsFolder(results_dir)
+    return arrange(*folder.read(), checked_rank_by(rank_by or folder.rank_by()))
 
 
-def arrange(records: Sequence[Record], failures: Sequence[Failure]) -> list[Table]:
+def checked_rank_by(name: str) -> str:
+    scores = (item for task in task_names() for item in task_named(task).scores.items())
+    if name not in (known := ["auto", *(key for key, score in scores if score.can_rank)]):
+        raise InputError(f"Tables cannot be ranked by {name}. {suggest(name, known)}")
+    return name
+
+
+def arrange(records: Sequence[Record], failures: Sequence[Failure], rank_by: str = "auto") -> list[Table]:
     rows: dict[str, Row] = {}
 
     # An imported run's source is its predictions, which differ by seed. They pool unless one seed has two sets.
@@ -83,7 +102,7 @@ def arrange(records: Sequence[Record], failures: Sequence[Failure]) -> list[Tabl
     tables: list[Table] = []
     for _, row in sorted(rows.items(), key=lambda item: (_table_key(item[1].spec), item[0])):
         if not (table := next((table for table in tables if table.accepts(row.spec)), None)):
-            tables.append(table := Table(row.spec, {}))
+            tables.append(table := Table(row.spec, {}, rank_by=rank_by))
         table.content |= row.spec.data.content
         table.rows.append(row)
     for table in tables:
@@ -130,6 +149,10 @@ def _name_variants(rows: list[Row]) -> None:
         return row.spec.model, row.spec.ablation, row.variant
 
     add(without_search, lambda row: row.spec.model)
+    for row in rows:
+        has_motion = flatten(row.spec.config).get(MOTION)
+        if row.spec.model in PAPERS_NETWORKS and has_motion and "network.motion" not in row.variant:
+            row.variant = ", ".join(filter(None, [row.variant, "network.motion=True"]))
     add(lambda spec: {"source": spec.source[:8]}, lambda row: (row.spec.model, row.variant))
     add(lambda spec: flatten(spec.config) | flatten(spec.changes), sibling)
     add(lambda spec: {"record": spec.name(0, "seed")[-8:]}, sibling)
@@ -145,18 +168,21 @@ def _link_ablations(rows: list[Row]) -> None:
 
 
 def _rank(table: Table) -> None:
-    """A row's rank is one plus the number of rows that are significantly better."""
     if table.ranked:
         available = set.intersection(*(set(row.outcomes.available) for row in table.ranked))
-        measure = table.task.measure(table.spec.data.classes, available)
-        table.rows.append(_chance(table.ranked[0], measure))
+        measure = (
+            table.rank_by if table.rank_by in available else table.task.measure(table.spec.data.classes, available)
+        )
+        table.rows.append(chance := _chance(table.ranked[0], measure))
         for row in table.rows:
             row.measure = measure
     table.rows.sort(key=lambda row: (-row.score.value if row.seeds else 1, row.name))
-    if ranked := table.ranked:
-        table.p_values = pairwise_p_values([row.outcomes for row in ranked], table.measure)
-        for place, row in enumerate(ranked):
-            row.rank = 1 + int((table.p_values[place, :place] <= ALPHA).sum())
+    if table.ranked:
+        leader, *others = scores = [row.pool.jackknife(measure) for row in table.models]
+        contest, reference = Contest(scores), chance.pool.jackknife(measure)
+        for row, tier, is_better in zip(table.models, contest.tiers(), contest.beats(reference), strict=True):
+            row.rank, row.beats_chance = tier, is_better
+        table.gaps = [contest.gain(leader, other) for other in others or [reference]]
 
 
 def _chance(row: Row, measure: str) -> Row:

@@ -1,10 +1,11 @@
 """What statistics and the report need of any task's predictions."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -42,11 +43,6 @@ class Outcomes(ABC):
     @abstractmethod
     def statistic(self, name: str) -> Statistic: ...
 
-    def shares(self, name: str) -> np.ndarray:
-        """Each group's part of a score."""
-        sums, score = self.statistic(name)
-        return score(sums) * self.group_sizes / self.group_sizes.sum()
-
     def permutation_p(self, name: str, within_groups: bool, is_crossed: bool) -> float | None:
         """How often shuffled labels score as well, for a score whose chance level needs that test."""
         return None
@@ -66,6 +62,13 @@ class Outcomes(ABC):
     def mistakes(self, count: int) -> list[Any]:
         """The most confident ones, each with `sample_id`, `label`, `predicted` and `confidence`."""
         return []
+
+    def regrouped(self, keys: np.ndarray) -> Self:
+        """The same predictions, with these in place of their groups."""
+        regrouped = copy.copy(self)  # It shares what has been worked out for each prediction.
+        vars(regrouped).update(groups=pd.factorize(keys, sort=True))
+        vars(regrouped).pop("group_sizes", None)
+        return regrouped
 
     def score(self, name: str) -> float:
         sums, score = self.statistic(name)

@@ -40,6 +40,7 @@ class Score:
     title: str
     noun: str  # Inside a sentence.
     is_percent: bool = True
+    can_rank: bool = True  # False where lower is better.
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Task(ABC):
     """A folder beside this file is a task, and its `task.py` holds a subclass as `TASK`."""
 
     behaviour_version: ClassVar[int] = 1
-    scores: ClassVar[Mapping[str, Score]]  # By their columns in leaderboard.csv. Higher is better for the first.
+    scores: ClassVar[Mapping[str, Score]]  # By their columns in leaderboard.csv.
     headline: ClassVar[tuple[str, ...]]  # Those beside the rank.
     score_tables: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # The others, under the titles of their tables.
     outcomes_type: ClassVar[type[Outcomes]]
@@ -104,12 +105,12 @@ class Task(ABC):
     def chance(self, predictions: pd.DataFrame, prior: str, classes: Sequence[str], measure: str) -> pd.DataFrame:
         """Predictions for the same samples that look at none of them."""
 
-    def chance_levels(self, measure: str) -> Mapping[str, float | None]:
+    def chance_levels(self) -> Mapping[str, float | None]:
         """Scores that chance has exactly, or with None does not have."""
         return {}
 
     def measure(self, classes: Sequence[str], available: Collection[str]) -> str:
-        """The score that a table is ranked by."""
+        """The score that a table is ranked by, unless the user picks one."""
         return self.primary
 
     def outcomes(self, predictions: Sequence[pd.DataFrame], classes: Sequence[str]) -> Outcomes:
@@ -145,9 +146,12 @@ class Task(ABC):
         raise InputError("This task's predictions cannot be imported.")
 
 
+def task_names() -> list[str]:
+    return [module.name for module in iter_modules(tasks.__path__) if module.ispkg]
+
+
 @cache
 def task_named(name: str) -> Task:
-    known = [module.name for module in iter_modules(tasks.__path__) if module.ispkg]
-    if name not in known:
+    if name not in (known := task_names()):
         raise InputError(f"There is no task {name}. {suggest(name, known)}")
     return import_module(f"{tasks.__name__}.{name}.task").TASK

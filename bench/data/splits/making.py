@@ -1,13 +1,18 @@
 """Make and save a dataset's folds, and describe both for the records."""
 
+import numpy as np
+
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.data.dataset import Dataset
 from actionbench.bench.data.info import DatasetInfo, SplitInfo
 from actionbench.bench.data.splits.files import folds_csv, read_folds
-from actionbench.bench.data.splits.folds import Folds
+from actionbench.bench.data.splits.folds import TRAIN, VAL, Folds
+from actionbench.bench.data.splits.protocols import add_validation
 from actionbench.datamodules.files.digests import digest
 from actionbench.datamodules.files.names import slug
 from actionbench.datamodules.files.writing import write_text
+
+COSTLY_VALIDATION = 0.18  # Of the training side: one group of five or fewer.
 
 
 def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, SplitInfo]:
@@ -30,6 +35,21 @@ def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, SplitInfo]:
     if not (file := settings.results_dir / "folds" / name).exists():
         write_text(file, folds_csv(folds, catalog))
     return folds, split
+
+
+def refits(dataset: Dataset, settings: Settings, folds: Folds) -> bool:
+    """Whether the tested model is trained again with the validation data. A user's own validation side stays apart."""
+    protocol, catalog = settings.protocol, dataset.catalog
+    if protocol.name == "official" and {"val", "test"} <= {sample.split for sample in catalog.samples}:
+        return False
+    if protocol.refit != "auto":
+        return protocol.refit
+    if np.sum(folds.table == VAL) <= COSTLY_VALIDATION * np.isin(folds.table, (TRAIN, VAL)).sum():
+        return False
+    if not protocol.folds_file:
+        return True
+    pooled = list(np.where(folds.table == VAL, TRAIN, folds.table))
+    return np.array_equal(add_validation(pooled, catalog.groups, catalog.labels, protocol.seed), folds.table)
 
 
 def describe_data(dataset: Dataset, modalities: frozenset[str]) -> DatasetInfo:

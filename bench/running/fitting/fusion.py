@@ -121,7 +121,7 @@ def fuse_rows(results_dir: Path, names: Sequence[str], title: str | None = None)
     if len(set(names)) < max(2, len(names)):
         raise InputError("Name two or more different rows of the leaderboard.")
     tables = read_tables(results_dir)
-    known = {row.name for table in tables for row in table.ranked if not row.is_chance}
+    known = {row.name for table in tables for row in table.models}
     found = [[_named_row(table, name) for name in names] for table in tables]
     for position, name in enumerate(names):
         if not any(rows[position] for rows in found):
@@ -142,7 +142,7 @@ def fuse_rows(results_dir: Path, names: Sequence[str], title: str | None = None)
 
 
 def _named_row(table: Table, name: str) -> Row | None:
-    rows = [row for row in table.ranked if not row.is_chance]
+    rows = table.models
     exact = [row for row in rows if row.name == name]
     matches = exact or [row for row in rows if row.name.startswith(f"{name} (")]
     if len(matches) > 1:

@@ -74,6 +74,10 @@ class Job:
         """The same job, with its networks and frozen encoders on the GPUs from that one on."""
         return replace(self, first_gpu=first, model=self.model.on(trainer_config(self.settings.trainer, first)))
 
+    @property
+    def refits(self) -> bool:
+        return bool(self.spec.config.get("protocol", {}).get("refit"))
+
     def is_done(self, fold: Fold) -> bool:
         return self.results.has(self.spec, fold) and not self.unscored(fold)
 
@@ -108,7 +112,7 @@ class Job:
         if fold == "final" and not model.adapter.needs_validation(self.trainer):
             roles = pooled
         validated = trained = self._train(model, roles, fold, scratch, on_epoch)
-        if len(roles["val"]) and (fold == "final" or refits(self.settings, self.dataset)):
+        if len(roles["val"]) and (fold == "final" or self.refits):
             trained = self._untrained(model, pooled, fold, scratch / "refit")
             trained.predictor.recognizer.refit(trained.data, scratch / "refit", validated.predictor.recognizer)
         seconds = clock() - started
@@ -177,9 +181,3 @@ class Job:
             environment=describe_machine() | predictor.recognizer.environment(),
             revisions=predictor.saved.revisions,
         )
-
-
-def refits(settings: Settings, dataset: Dataset) -> bool:
-    """A validation side that the dataset itself sets apart is never trained on."""
-    has_own = settings.protocol.name == "official" and {"val", "test"} <= {s.split for s in dataset.catalog.samples}
-    return settings.protocol.refit and not has_own

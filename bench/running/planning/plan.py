@@ -14,13 +14,13 @@ from actionbench.bench.data.dataset import LIMB_LABELS, Dataset, list_dataset, r
 from actionbench.bench.data.info import DatasetInfo, SplitInfo
 from actionbench.bench.data.readers import described
 from actionbench.bench.data.splits.folds import Folds
-from actionbench.bench.data.splits.making import describe_data
+from actionbench.bench.data.splits.making import describe_data, refits
 from actionbench.bench.data.transfer import read_transfer
 from actionbench.bench.machine import available_cores, set_up_process
 from actionbench.bench.models.model import code_of
 from actionbench.bench.records.schema import Condition, Fold, RunSpec
 from actionbench.bench.running.fitting.conditions import corruption_conditions
-from actionbench.bench.running.fitting.job import Job, refits
+from actionbench.bench.running.fitting.job import Job
 from actionbench.bench.running.launching.gpus import check_gpus
 from actionbench.bench.running.launching.launch import LOCAL_LAUNCHERS, chosen_launcher
 from actionbench.bench.running.planning.requests import Request, checked_requests, possible
@@ -32,7 +32,7 @@ from actionbench.datamodules.files.digests import digest
 log = logging.getLogger(__name__)
 
 # Overrides that say where and how fast a job runs. They are no part of the command that reproduces it.
-INCIDENTAL = ("hydra", "logger", "fold", "threads", "cache_", "results_dir", "ablation", "model=")
+INCIDENTAL = ("hydra", "logger", "fold", "threads", "cache_", "results_dir", "rank_by", "ablation", "model=")
 
 
 def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
@@ -75,7 +75,7 @@ def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> 
         settings, model = request.settings, request.model
         key = repr((settings.task, settings.protocol))
         folds, split = splits[key] = splits.get(key) or task_named(settings.task).folds(dataset, settings)
-        spec = _spec(request, dataset, describe(model.modalities), split)
+        spec = _spec(request, dataset, describe(model.modalities), split, refits(dataset, settings, folds))
         wanted = _chosen_folds(settings, folds)
         conditions = corruption_conditions(settings.robustness, model.views)
         conditions += [Condition(name=transfer.info.name, target=transfer.info)] if transfer else []
@@ -113,7 +113,7 @@ def _chosen_folds(settings: Settings, folds: Folds) -> list[Fold]:
     return [settings.fold]
 
 
-def _spec(request: Request, dataset: Dataset, data: DatasetInfo, split: SplitInfo) -> RunSpec:
+def _spec(request: Request, dataset: Dataset, data: DatasetInfo, split: SplitInfo, refit: bool) -> RunSpec:
     settings = request.settings
     reading = described(dataset.readers, request.model.modalities)
     config: dict[str, Any] = {"model": request.base.config, "dataset": {"mirror": settings.dataset.mirror}}
@@ -122,7 +122,7 @@ def _spec(request: Request, dataset: Dataset, data: DatasetInfo, split: SplitInf
         config["dataset"] |= {} if value is None else {key: digest(value)[:8] if isinstance(value, dict) else value}
     if LIMB_LABELS in request.model.needs:
         config["dataset"]["limbs"] = digest([sample.limbs for sample in dataset.catalog.samples])[:8]
-    if refits(settings, dataset):
+    if refit:
         config["protocol"] = {"refit": True}
     if request.base.adapter.uses_trainer or request.model.adapter.uses_trainer:
         config["trainer"] = settings.trainer.decisive

@@ -64,25 +64,18 @@ class ClipOutcomes(Outcomes):
         if name == "accuracy":
             return self.mean(self.correct)
         if name in MACRO_AVERAGES:
-            return self._class_counts, MACRO_AVERAGES[name]
+            return self._class_counts(), MACRO_AVERAGES[name]
         assert self.probabilities is not None
         if name == "top5":
             top = np.argsort(self.probabilities, axis=1, kind="stable")[:, -5:]
             return self.mean((top == self.truth[:, None]).any(axis=1))
         return _roc_auc(self) if name == "roc_auc" else _calibration_error(self, self.probabilities.max(axis=1))
 
-    def shares(self, name: str) -> np.ndarray:
-        """The AUC's parts vary as DeLong's do."""
-        if name != "roc_auc":
-            return super().shares(name)
-        placements, sizes = self.placements(1), np.bincount(self.truth)[self.truth]
-        return self.by_group((placements - placements[self.truth == 1].mean() / 2) / sizes)[:, 0]
-
     def permutation_p(self, name: str, within_groups: bool, is_crossed: bool) -> float | None:
-        return _permutation_p(self, within_groups, is_crossed) if name == "roc_auc" else None
+        return _permutation_p(self, within_groups, is_crossed) if name == "roc_auc" and len(self.classes) == 2 else None
 
     def curve(self, name: str) -> Curve | None:
-        if name != "roc_auc" or self.probabilities is None:
+        if name != "roc_auc" or self.probabilities is None or len(self.classes) > 2:
             return None
         level = np.unique(-self.probabilities[:, 0], return_inverse=True)[1]
         points = [
@@ -106,7 +99,6 @@ class ClipOutcomes(Outcomes):
         surest = wrong.sort_values("confidence", ascending=False, kind="stable").drop_duplicates("sample_id")
         return list(surest.head(count).itertuples())
 
-    @cached_property
     def _class_counts(self) -> np.ndarray:
         parts = (self.correct, self.truth), (None, self.truth), (None, self.predicted)
         return np.stack([self.by_group(weights, column, len(self.classes)) for weights, column in parts], axis=-1)
@@ -147,6 +139,7 @@ def _share_below(level: np.ndarray, side: np.ndarray) -> np.ndarray:
 def _permutation_p(outcomes: ClipOutcomes, within_groups: bool, is_crossed: bool) -> float:
     """How often shuffled labels give the held-out probabilities as high an AUC. Nothing is trained again.
 
+    Labels are shuffled within each group that has both, and between the groups that have only one.
     With crossed folds, two samples that agree by chance each lift the other's score. That doubles the variance that
     shuffling alone shows, so the shuffled results are spread out to match.
     """
@@ -154,12 +147,24 @@ def _permutation_p(outcomes: ClipOutcomes, within_groups: bool, is_crossed: bool
     sample, _ = pd.factorize(outcomes.table["sample_id"])
     first = np.unique(sample, return_index=True)[1]
     ranks = np.bincount(sample, pd.Series(outcomes.probabilities[:, 1]).rank()) / np.bincount(sample)
-    positive, group = outcomes.truth[first] == 1, outcomes.groups[0][first] * within_groups
-    in_place, rng = positive[np.argsort(group, kind="stable")], np.random.default_rng(0)
-    shuffled = [ranks[np.argsort(group + rng.random(len(group)))] @ in_place for _ in range(PERMUTATIONS)]
-    usual = np.mean(shuffled)
-    null = usual + np.sqrt(1 + is_crossed) * (np.array(shuffled) - usual)
-    return float((1 + np.sum(null >= ranks @ positive - 1e-6)) / (1 + PERMUTATIONS))
+    order = np.argsort(group := outcomes.groups[0][first] * within_groups, kind="stable")
+    ranks, positive, group = ranks[order], outcomes.truth[first][order] == 1, group[order]
+    share = np.bincount(group, positive) / np.bincount(group)
+    is_pure, rng = share % 1 == 0, np.random.default_rng(0)
+
+    def shuffled(count: int) -> np.ndarray:
+        swapped = np.tile(share, (count, 1))
+        swapped[:, is_pure] = rng.permuted(swapped[:, is_pure], axis=1)
+        within = positive[np.argsort(group + rng.random((count, len(group))))]
+        return np.where(is_pure[group], swapped[:, group] == 1, within)
+
+    def separation(labels: np.ndarray) -> np.ndarray:
+        return labels @ ranks / labels.sum(axis=-1) - ~labels @ ranks / (~labels).sum(axis=-1)
+
+    blocks = np.array_split(range(PERMUTATIONS), min(PERMUTATIONS, 1 + len(group) // 1000))
+    null = np.concatenate([separation(shuffled(len(block))) for block in blocks])
+    null = null.mean() + np.sqrt(1 + is_crossed) * (null - null.mean())
+    return float((1 + np.sum(null >= separation(positive) - 1e-6)) / (1 + PERMUTATIONS))
 
 
 def _per_class(classes: Sequence[str], confusion: np.ndarray) -> Grid:

@@ -44,7 +44,7 @@ class ClipTask(Task):
         "balanced_accuracy": Score("Balanced accuracy", "balanced accuracy"),
         "top5": Score("Top-5", "top-5 accuracy"),
         "roc_auc": Score("ROC AUC", "AUC", is_percent=False),
-        "calibration_error": Score("Calibration error", "calibration error"),
+        "calibration_error": Score("Calibration error", "calibration error", can_rank=False),
     }
     headline = ("accuracy", "precision", "recall", "f1")
     score_tables: ClassVar = {
@@ -110,12 +110,12 @@ class ClipTask(Task):
 
     def chance(self, predictions: pd.DataFrame, prior: str, classes: Sequence[str], measure: str) -> pd.DataFrame:
         guesses = predictions[["sample_id", "group", "fold", "label"]].assign(predicted=prior)
-        if measure == "roc_auc":
+        if measure in ("roc_auc", "top5"):
             guesses[probability_columns(classes)] = 1 / len(classes)
         return guesses
 
-    def chance_levels(self, measure: str) -> Mapping[str, float | None]:
-        return {"roc_auc": 0.5, "calibration_error": None} if measure == "roc_auc" else {}
+    def chance_levels(self) -> Mapping[str, float | None]:
+        return {"roc_auc": 0.5, "calibration_error": None}
 
     def measure(self, classes: Sequence[str], available: Collection[str]) -> str:
         """Two classes are ranked by ROC AUC, since accuracy rewards always naming the commoner one."""

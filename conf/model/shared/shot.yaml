@@ -11,9 +11,8 @@ steps:
   scale:
     _target_: sklearn.preprocessing.StandardScaler
 estimator:
-  _target_: sklearn.calibration.CalibratedClassifierCV
+  _target_: actionbench.baselines.estimators.Calibrated
   cv: 3
-  ensemble: false
 
 ablations:
   rich:

@@ -1,0 +1,40 @@
+"""Pool the predictions of several fits, and find which of them were trained apart."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from actionbench.bench.statistics.inference import Jackknife, Replicates
+from actionbench.bench.tasks.outcomes import Outcomes
+from actionbench.bench.tasks.task import Task
+
+Fit = tuple[int, int]  # Its seed and its fold.
+
+
+class Pool:
+    """Every seed has every fold."""
+
+    def __init__(self, task: Task, classes: Sequence[str], fits: Sequence[tuple[Fit, pd.DataFrame]]) -> None:
+        self.outcomes = task.outcomes([predictions for _, predictions in fits], classes)
+        seeds, folds = np.array([fit for fit, _ in fits]).T
+        keys = folds if folds.any() else seeds
+        self._keys = np.repeat(keys, [len(predictions) for _, predictions in fits])
+        if folds.any():
+            by_fold = {fold: predictions["sample_id"] for (_, fold), predictions in fits}
+            is_repeated = pd.concat([samples.drop_duplicates() for samples in by_fold.values()]).duplicated().any()
+            self.replicates = Replicates.REPEATS if is_repeated else Replicates.FOLDS
+        else:
+            self.replicates = Replicates.SEEDS if len(set(seeds)) > 1 else Replicates.NONE
+        self._jackknives: dict[str, Jackknife] = {}
+
+    def jackknife(self, name: str) -> Jackknife:
+        if name not in self._jackknives:
+            by_replicate = None if self.replicates is Replicates.NONE else self._by_replicate
+            self._jackknives[name] = Jackknife.of(self.outcomes, by_replicate, self.replicates, name)
+        return self._jackknives[name]
+
+    @cached_property
+    def _by_replicate(self) -> Outcomes:
+        return self.outcomes.regrouped(self._keys)
