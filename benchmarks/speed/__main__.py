@@ -1,4 +1,4 @@
-"""Time a 5-fold study of cnn3d_lstm on a CPU, and its parts, and write the ratios as JSON.
+"""Time a 5-fold study of cnn3d_lstm_motion on a CPU, and its parts, and write the ratios as JSON.
 
 docs/performance.md says what each one means.
 """
@@ -111,12 +111,12 @@ def peer_studies(library: str, folds: list[dict[str, Clips]], classes: int, epoc
 
 
 def measure(root: Path, epochs: int, folder: Path) -> Figures:
-    data = ["dataset=clips", f"dataset.root={root}", "model=cnn3d_lstm", f"trainer.max_epochs={epochs}"]
+    data = ["dataset=clips", f"dataset.root={root}", "model=cnn3d_lstm_motion", f"trainer.max_epochs={epochs}"]
     say("actionbench's study")
     best = fp32 = seconds(*ACTIONBENCH, "run", *study(data, folder / "best"))
     if BEST != FP32:
         fp32 = seconds(*ACTIONBENCH, "run", *study(data, folder / "fp32", "trainer.precision=fp32"))
-    accuracy = pd.read_csv(folder / "best/runs/leaderboard.csv").set_index("model").loc["cnn3d_lstm", "accuracy"]
+    accuracy = pd.read_csv(folder / "best/runs/leaderboard.csv").set_index("model").loc["cnn3d_lstm_motion", "accuracy"]
     folds, classes = alone(ours.folds, study(data, folder / "best"))
     clips = [clip for side in folds[0].values() for clip in side]
     say("Its parts and commands")

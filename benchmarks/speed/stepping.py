@@ -1,4 +1,4 @@
-"""cnn3d_lstm with its own recipe, in a plain loop."""
+"""cnn3d_lstm_motion with its own recipe, in a plain loop."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ class Stepper:
     """Without a mode, it has torch's defaults: fp32, contiguous tensors and the unfused optimizer."""
 
     def __init__(self, classes: int, mode: ComputeMode | None) -> None:
-        model = Model.of(Composer().resolve(["model=cnn3d_lstm"])["model"])
+        model = Model.of(Composer().resolve(["model=cnn3d_lstm_motion"])["model"])
         self.recipe, self.mode = model.adapter.recipe, mode or ComputeMode()
         self.network = self.mode.arrange_weights(
             model.adapter.build([*map(str, range(classes))], TrainerConfig(), seed=0).network

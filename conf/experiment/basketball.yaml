@@ -4,4 +4,4 @@ hydra:
   sweeper:
     params:
       dataset: basketball
-      model: frame_difference,optical_flow,cnn3d_lstm,transformer,dinov2,dinov2_flow,frozen_lstm,frozen_trn,frozen_transformer
+      model: frame_difference,optical_flow,cnn3d_lstm,transformer,cnn3d_lstm_motion,transformer_motion,dinov2,dinov2_flow,frozen_lstm,frozen_trn,frozen_transformer

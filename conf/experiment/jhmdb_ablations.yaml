@@ -4,5 +4,5 @@ hydra:
   sweeper:
     params:
       dataset: jhmdb
-      model: cnn3d_lstm,optical_flow
+      model: cnn3d_lstm,cnn3d_lstm_motion,optical_flow
       ablation: all

@@ -5,4 +5,4 @@ hydra:
     params:
       dataset: jhmdb
       protocol: kfold,shuffled
-      model: frame_difference,optical_flow,cnn3d_lstm,dinov2_flow
+      model: frame_difference,optical_flow,cnn3d_lstm,cnn3d_lstm_motion,dinov2_flow

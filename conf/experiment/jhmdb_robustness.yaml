@@ -1,8 +1,8 @@
 # @package _global_
-# A network and an SVM under every corruption.
+# The 3D CNN, with and without the motion layer, and an SVM under every corruption.
 robustness: true
 hydra:
   sweeper:
     params:
       dataset: jhmdb
-      model: cnn3d_lstm,optical_flow
+      model: cnn3d_lstm,cnn3d_lstm_motion,optical_flow

@@ -1,19 +1,7 @@
 defaults:
-  - shared/cnn3d@_here_
+  - shared/cnn3d_rgb@_here_
   - shared/head/lstm@network.head
+  - shared/cnn3d_ablations@_here_
   - _self_
 
 about: Residual 3D convolutions, stacked LSTM layers and a fully connected head.
-
-ablations:
-  no_conv3d:
-    network: {backbone: {conv3d: false}}
-  no_lstm:
-    network:
-      head: {_target_: actionbench.baselines.video.heads.Mean, _partial_: true}
-  no_pooling:
-    network: {backbone: {pooling: false}}
-  no_fc:
-    network: {fc_width: 0}
-  no_motion_layer:
-    network: {motion: false}

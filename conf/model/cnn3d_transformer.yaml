@@ -1,5 +1,5 @@
 defaults:
-  - shared/cnn3d@_here_
+  - shared/cnn3d_rgb@_here_
   - shared/head/attention@network.head
   - _self_
 

@@ -8,8 +8,8 @@ views:
     _target_: actionbench.datamodules.video.views.Frames
 network:
   _target_: actionbench.baselines.video.transformer.TubeletTransformer
-  motion: true
-  tubelet: [2, 4, 4]
+  motion: false
+  tubelet: [2, 8, 8]
   width: 64
   heads: 2
   spatial_layers: 2

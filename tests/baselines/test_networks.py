@@ -10,23 +10,23 @@ from actionbench.baselines.training.loop import count_stalls
 from actionbench.baselines.training.recipe import Recipe, TrainerConfig
 from actionbench.baselines.video.heads import Lstm
 from actionbench.baselines.video.motion_layer import MotionLayer
-from actionbench.baselines.video.residual import FramePool
+from actionbench.baselines.video.residual import FramePool, PatchConv, ResidualCnn
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.models.model import Model
 
 
-def network(ablation):
-    section = Composer().resolve([])["model"]
+def network(ablation, model="cnn3d_lstm"):
+    section = Composer().resolve([f"model={model}"])["model"]
     return (
         Model.of(section)
-        .changed(section["ablations"].get(ablation, {}))
+        .changed(section.get("ablations", {}).get(ablation, {}))
         .adapter.build("abcde", TrainerConfig(), 0)
         .network
     )
 
 
-def parts(ablation, kind):
-    return [module for module in network(ablation).modules() if isinstance(module, kind)]
+def parts(ablation, kind, model="cnn3d_lstm"):
+    return [module for module in network(ablation, model).modules() if isinstance(module, kind)]
 
 
 def test_each_ablation_removes_its_own_module():
@@ -35,7 +35,6 @@ def test_each_ablation_removes_its_own_module():
             "no_conv3d": any(conv.kernel_size[0] > 1 for conv in parts(ablation, nn.Conv3d)),
             "no_lstm": bool(parts(ablation, nn.LSTM)),
             "no_pooling": bool(parts(ablation, FramePool)),
-            "no_motion_layer": bool(parts(ablation, MotionLayer)),
             "no_fc": len(parts(ablation, nn.Linear)) > 1,
         }
 
@@ -44,8 +43,38 @@ def test_each_ablation_removes_its_own_module():
         assert [name for name, present in makeup(ablation).items() if not present] == [ablation]
 
 
+def test_only_the_models_named_for_it_have_the_motion_layer():
+    for model in ("cnn3d_lstm", "cnn3d_trn", "cnn3d_transformer", "transformer"):
+        assert not parts("none", MotionLayer, model)
+    for model in ("cnn3d_lstm_motion", "transformer_motion"):
+        assert parts("none", MotionLayer, model)
+    assert not parts("no_motion_layer", MotionLayer, "cnn3d_lstm_motion")
+
+
+@pytest.mark.parametrize("frames", [1, 2, 7])
+def test_zero_sum_kernels_ignore_a_still_scene_whatever_their_weights(frames):
+    stem = PatchConv(3, 8, frames=3, patch=4, zero_sum=0.75)
+    nn.init.uniform_(stem.weight)
+    clips, scene = torch.randn(2, 3, frames, 8, 8), torch.randn(2, 3, 1, 8, 8)
+    moved = (stem(clips + scene) - stem(clips)).abs().amax(dim=(0, 2, 3, 4)) > 1e-3
+    assert moved.tolist() == [False] * 6 + [True] * 2
+
+
+def test_free_patch_kernels_equal_torchs_convolution():
+    ours = PatchConv(3, 8, frames=3, patch=4, zero_sum=0)
+    theirs = nn.Conv3d(3, 8, (3, 4, 4), (2, 4, 4), (1, 0, 0), bias=False, padding_mode="replicate")
+    theirs.weight, clips = ours.weight, torch.randn(2, 3, 7, 8, 12)
+    assert torch.allclose(ours(clips), theirs(clips), atol=1e-5)
+
+
+@pytest.mark.parametrize(("patch", "zero_sum"), [(None, 0.5), (4, 12), (4, -0.5)])
+def test_a_zero_sum_share_that_cannot_be_used_is_refused(patch, zero_sum):
+    with pytest.raises(ValueError, match="zero_sum is a share"):
+        ResidualCnn(3, patch=patch, zero_sum=zero_sum)
+
+
 def test_without_3d_convolutions_each_step_sees_one_frame():
-    backbone, clips = network("no_conv3d").backbone.eval(), torch.randn(1, 5, 6, 32, 32)
+    backbone, clips = network("no_conv3d").backbone.eval(), torch.randn(1, 3, 6, 32, 32)
     order = torch.randperm(6)
     assert torch.allclose(backbone(clips[:, :, order]), backbone(clips)[:, order], atol=1e-5)
 

@@ -10,7 +10,7 @@ from tests.commands import TINY
 from tests.videos import ACTIONS, acted, write_action, write_class_folders, write_video
 
 MODELS = ["cnn3d_lstm", "transformer", "frame_difference", "frame_difference_net", "optical_flow", "optical_flow_net"]
-ABLATIONS = ["no_conv3d", "no_lstm", "no_pooling", "no_fc", "no_motion_layer"]
+ABLATIONS = ["no_conv3d", "no_lstm", "no_pooling", "no_fc"]
 
 
 def manifest_of(clips, labels=None):
@@ -20,7 +20,7 @@ def manifest_of(clips, labels=None):
     return "path,label,group\n" + "".join(f"{name},{labels.get(name, label)},{group}\n" for name, label, group in rows)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, "cnn3d_lstm_motion", "transformer_motion"])
 def test_each_family_learns(project, model):
     project.run(f"model={model}", "fold=0", "trainer.max_epochs=20")
     stored = project.predictions()

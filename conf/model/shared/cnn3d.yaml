@@ -7,7 +7,7 @@ views:
     _target_: actionbench.datamodules.video.views.Frames
 network:
   _target_: actionbench.baselines.video.sequence.SequenceClassifier
-  motion: true
+  motion: false
   backbone:
     _target_: actionbench.baselines.video.residual.ResidualCnn
     _partial_: true
