@@ -51,6 +51,9 @@ skeleton:
 imu:
   frames: 128
 
+court:
+  players: 10  # Here, so that an experiment can set it and still run on other data.
+
 trainer:
   max_epochs: 40
   batch_size: 16

@@ -43,6 +43,7 @@ jobs:
           python-version: "3.11"
           cache: pip
       - run: make benchmark
+      - run: .venv/bin/python -m benchmarks.smoke
       - name: Check out the base branch
         if: github.event_name == 'pull_request'
         uses: actions/checkout@v4

@@ -18,6 +18,7 @@ from actionbench.datamodules.files.digests import digest
 
 CHANCE = "chance"
 FEW_GROUPS = 8
+RIVALS = 3
 # Release 0.1.0 gave these names to networks with the motion layer. Their rows always say so.
 PAPERS_NETWORKS, MOTION = ("cnn3d_lstm", "transformer", "cnn3d_trn", "cnn3d_transformer"), "model.network.motion"
 
@@ -30,7 +31,7 @@ class Table:
     content: dict[str, str]
     rows: list[Row] = field(default_factory=list)
     rank_by: str = "auto"  # What the user asked for, which its rows may lack.
-    gaps: list[Uncertain] = field(default_factory=list)  # From the best model to each other, or else to chance.
+    gaps: list[Uncertain] = field(default_factory=list)  # From the best model to its nearest rivals, or else to chance.
 
     @property
     def ranked(self) -> list[Row]:
@@ -182,7 +183,7 @@ def _rank(table: Table) -> None:
         contest, reference = Contest(scores), chance.pool.jackknife(measure)
         for row, tier, is_better in zip(table.models, contest.tiers(), contest.beats(reference), strict=True):
             row.rank, row.beats_chance = tier, is_better
-        table.gaps = [contest.gain(leader, other) for other in others or [reference]]
+        table.gaps = [contest.gain(leader, other) for other in others[:RIVALS] or [reference]]
 
 
 def _chance(row: Row, measure: str) -> Row:

@@ -1,5 +1,5 @@
 _target_: actionbench.datamodules.court.dataset.list_samples
-players: 10
+players: ${court.players}
 takes: 4
 seed: 0
 layout: court17

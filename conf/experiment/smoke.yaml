@@ -1,8 +1,12 @@
 # @package _global_
-# The four video families, a skeleton model and a wearable one, with their ablations, on the simulated court.
+# The four video families, a skeleton model, a wearable one and two ablations, on the simulated court.
+court:
+  players: 20  # As many as the gate needs to see a drop of 5 points.
 video:
   frames: 8
   size: 32
+skeleton:
+  frames: 12
 trainer:
   max_epochs: 10
 
@@ -10,4 +14,4 @@ hydra:
   sweeper:
     params:
       model: cnn3d_lstm,transformer,frame_difference,frame_difference_net,optical_flow,optical_flow_net,pose_transformer,imu_svm
-      ablation: all
+      ablation: none,no_lstm,no_pca

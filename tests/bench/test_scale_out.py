@@ -1,6 +1,5 @@
 import json
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -129,9 +128,9 @@ def test_wandb_gets_one_run_per_fold_with_the_right_exit_code(project):
 def test_wandbs_confusion_matrix_holds_every_cell_of_many_classes(monkeypatch):
     monkeypatch.setattr(wandb.Table, "MAX_ROWS", 100)  # Its own limit of 10,000, made quick to pass.
     truth, predicted = np.random.default_rng(0).integers(120, size=(2, 300))
-    outcomes = SimpleNamespace(truth=truth, predicted=predicted)
-    chart = WandbTracker("test", None, "disabled")._confusion_matrix(outcomes, [f"c{n}" for n in range(120)])
+    confusion = np.bincount(120 * truth + predicted, minlength=120**2).reshape(120, 120)
+    chart = WandbTracker("test", None, "disabled")._confusion_matrix(confusion, [f"c{n}" for n in range(120)])
     found = np.zeros((120, 120), int)
     for actual, guess, count in chart.table.data[: wandb.Table.MAX_ROWS]:
         found[int(actual[1:]), int(guess[1:])] = count
-    assert np.array_equal(found.ravel(), np.bincount(120 * truth + predicted, minlength=120**2))
+    assert np.array_equal(found, confusion)
