@@ -74,8 +74,9 @@ class Row:
     def scores(self) -> dict[str, Estimate]:
         found = {name: self.pool.jackknife(name).estimate for name in self.outcomes.available} if self.seeds else {}
         for name, level in self.task.chance_levels().items():
-            if self.is_chance and found.pop(name, None) and level is not None:
-                found[name] = Estimate(level, level, level)
+            if self.is_chance and name in found:
+                del found[name]
+                found |= {} if level is None else {name: Estimate(level, level, level)}
         return found
 
     def gain_over(self, other: "Row", measure: str = "") -> Uncertain:
