@@ -34,7 +34,7 @@ def test_ranks_follow_the_chosen_score_and_chance_has_none(project, shots):
     made, noise = shots[0], np.random.default_rng(0).random((3, 600))
     assert "No model beats chance, which has an AUC of 0.500" in imported(project, shots, "guess", noise[0])
     imported(project, shots, "timid", 0.6 + 0.2 * made + 0.1 * noise[1])  # Perfectly ordered, and always says made.
-    output = imported(project, shots, "bold", np.where(noise[2] < 0.85, made, ~made))
+    output = imported(project, shots, "bold", np.where(noise[2] < 0.85, made, ~made) * 1.0)
     assert "timid leads" in output and "better than every other row" in output and "To detect 5 points" in output
 
     def ranks():
@@ -74,7 +74,7 @@ def test_one_split_and_one_seed_speak_of_the_fitted_models_only(project):
 
 @pytest.mark.parametrize(("people", "refits"), [(3, True), (9, False)])
 def test_few_groups_are_all_trained_on(project, people, refits):
-    data = "dataset=court_shots", f"dataset.players={people}", "dataset.takes=12", "model=shot_knn", "fold=0"
+    data = "dataset=court_shots", f"dataset.players={people}", "dataset.takes=12", "model=shot_svm", "fold=0"
     project.call("run", *data, "protocol=leave_one_group_out")
     project.call("run", *data, "protocol=leave_one_group_out", "protocol.refit=true", "results_dir=refit")
     assert (project.prediction_files() == project.prediction_files("refit")) == refits
