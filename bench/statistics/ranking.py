@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import digamma, polygamma
 
-from actionbench.bench.statistics.inference import ALPHA, Jackknife, Uncertain, Variance
+from actionbench.bench.statistics.inference import ALPHA, Jackknife, Replicates, Uncertain, Variance
 
 FEWEST_GROUPS = 10
 MOST_POOLED_ROWS = 24
@@ -62,7 +62,9 @@ def groups_needed(gaps: Sequence[Uncertain], groups: int, difference: float) -> 
     """How many groups like these would show that difference between two rows, in four studies of five."""
 
     def with_many(gap: Uncertain) -> Uncertain:
-        folds = replace(gap.training, degrees_of_freedom=max(4, gap.training.degrees_of_freedom))
+        # Folds vary at least as much as their groups, whatever a few of them happen to show.
+        least = gap.groups.value * (gap.replicates is Replicates.FOLDS)
+        folds = Variance(max(least, gap.training.value), max(4, gap.training.degrees_of_freedom))
         return replace(gap, groups=replace(gap.groups, degrees_of_freedom=max(30, groups)), training=folds)
 
     needed = groups * (np.median([with_many(gap).detectable() for gap in gaps]) / difference) ** 2

@@ -163,7 +163,7 @@ def test_the_groups_that_are_said_to_be_needed_find_five_points():
         return accuracy_of(hits[0], groups, groups % 5).gain_over(accuracy_of(hits[1], groups, groups % 5))
 
     needed = groups_needed([gain(40) for _ in range(30)], 40, 0.05)
-    assert 0.65 < np.mean([gain(needed).interval.low > 0 for _ in range(60)]) < 0.97
+    assert 0.65 < np.mean([gain(needed).interval.low > 0 for _ in range(150)]) < 0.95
 
 
 def binary_outcomes(rng, truth, groups, skill):
