@@ -21,4 +21,10 @@ def subset_ablations(draws: int, seed: int) -> dict[str, Any]:
             drawn = sorted(PAIRS, key=lambda pair: -(rng.random() ** (1 / PAIRS[pair])))[:size]
             chosen.add(tuple(pair for pair in PAIRS if pair in drawn))
         subsets += [subset for subset in every if subset in chosen]
-    return {"+".join(subset): {"views": {"joints": {"pairs": list(subset)}}} for subset in subsets}
+    return {
+        "+".join(subset): {
+            "about": f"Only these joints: {', '.join(subset)}.",
+            "views": {"joints": {"pairs": [*subset]}},
+        }
+        for subset in subsets
+    }

@@ -64,6 +64,8 @@ class DatasetSettings(Plugin):
     credit: str = ""
     about: str = ""
     note: str = ""  # What readers of its leaderboard must know.
+    development_set: bool = False  # The shipped defaults were chosen on it.
+    class_counts: list[int] = Field(default_factory=list)  # Of each published edition.
     leak: str = ""  # How its samples give their labels away, if they do.
     single_actions: bool = False  # Each sample is one whole action, even if all have one length.
     lone_repeats: PositiveInt = 1  # What `protocol.repeats=auto` means when all samples are of one group.

@@ -37,6 +37,7 @@ class Dataset:
     cache: ViewCache
     grouping: Grouping
     broken: Mapping[str, str]  # The cause, by the id of each sample that was left out.
+    listed_classes: int = 0  # Before `dataset.classes` kept some.
 
     @cached_property
     def offers(self) -> set[str]:
@@ -90,7 +91,9 @@ def list_dataset(settings: Settings) -> Dataset:
         samples = dataset.call("dataset", root=root, manifest=manifest, cache_dir=settings.cache_dir, readers=readers)
     except LayoutError as error:
         raise InputError(f"{error}\n\n{dataset.about.strip()}\nThen pass that folder as dataset.root.") from error
-    samples = _of_classes([_as_text(sample) for sample in samples], dataset)
+    samples = [_as_text(sample) for sample in samples]
+    listed_classes = len({sample.label for sample in samples})
+    samples = _of_classes(samples, dataset)
 
     refuse_unclear_labels((sample.label, f"The sample {sample.id}") for sample in samples)
     samples, grouping = named_groups(samples)
@@ -104,7 +107,7 @@ def list_dataset(settings: Settings) -> Dataset:
     cache = ViewCache(settings.cache_dir, settings.cache_views)
     if unread := sorted(catalog.modalities - readers.keys()):
         raise InputError(f"{dataset.name} has {unread[0]} data. Skeletons need a layout, and imu needs sensors.")
-    return Dataset(dataset, catalog, readers, cache, grouping, {})
+    return Dataset(dataset, catalog, readers, cache, grouping, {}, listed_classes)
 
 
 def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:

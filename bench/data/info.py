@@ -17,6 +17,8 @@ class DatasetInfo(Part):
     note: str = ""
     leak: str = ""
     lone_group: str = ""
+    is_development_set: bool = False
+    all_classes: int = 0  # How many the whole dataset has, where that is known.
 
 
 class SplitInfo(Part):

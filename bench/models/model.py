@@ -40,7 +40,7 @@ class Model:
 
     def changed(self, changes: Mapping[str, Any]) -> "Model":
         """An ablation or a trial. One that picks another adapter leaves the former's settings behind."""
-        changed = overlay(self.config, changes)
+        changed = overlay(self.config, without_about(changes))
         for section in NAMED_PARTS:
             before, after = self.config.get(section) or {}, changed.get(section)
             if isinstance(after, Mapping) and (
@@ -146,6 +146,11 @@ class Model:
     def _view_nodes(self) -> list[Any]:
         views = self.config.get("views")
         return [node for node in views.values() if node] if isinstance(views, Mapping) else []
+
+
+def without_about(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """An ablation may describe itself."""
+    return {key: value for key, value in changes.items() if key != "about"}
 
 
 def code_of(config: object, *others: Callable[..., Any]) -> str:

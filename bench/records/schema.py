@@ -11,6 +11,9 @@ from actionbench.datamodules.files.names import slug
 
 Fold = int | Literal["final"]
 
+# What a dataset says of itself, which changes no number.
+REMARKS = ("credit", "note", "leak", "lone_group", "is_development_set", "all_classes")
+
 
 class RunSpec(Part):
     """What was asked for: one model, ablation and seed on one dataset's folds. Each fold gets a record."""
@@ -27,12 +30,16 @@ class RunSpec(Part):
     seed: int = 0
     pretraining: str = "none"
     imported: bool = False
+    # These only describe it.
     command: str = ""
+    about: str = ""
+    ablation_about: str = ""
+    reductions: list[str] = Field(default_factory=list)  # Where it had less than its model's defaults.
 
     def name(self, fold: Fold, *ignored: str) -> str:
         """The name of this fold's record. Whatever could change the predictions changes it."""
-        identity = self.model_dump(exclude={"command", *ignored})
-        for remark in ("credit", "note", "leak", "lone_group"):
+        identity = self.model_dump(exclude={"command", "about", "ablation_about", "reductions", *ignored})
+        for remark in REMARKS:
             del identity["data"][remark]
         # The order of views and steps matters, and a digest sorts keys.
         order = [list(self.config.get("model", {}).get(key) or {}) for key in ("views", "steps")]
@@ -85,7 +92,8 @@ class Condition(Stored):
 
     @property
     def key(self) -> str:
-        return f"{slug(self.name, str(self.level))}-{digest(self.model_dump(exclude={'tested'}))[:12]}"
+        identity = self.model_dump(exclude={"tested": True, "target": set(REMARKS)})
+        return f"{slug(self.name, str(self.level))}-{digest(identity)[:12]}"
 
 
 class Failure(Stored):

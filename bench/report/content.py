@@ -1,12 +1,28 @@
 """The grids of a leaderboard, as plain text that each format then escapes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from actionbench.bench.grids import Facts, Grid, both, count, decimal, grid, interval, percent, text
 from actionbench.bench.report import joints
 from actionbench.bench.report.frames import describe
-from actionbench.bench.report.verdicts import heading, primary_score, sample_size
+from actionbench.bench.report.verdicts import against_chance, heading, primary_score, sample_size, terms
 from actionbench.bench.statistics.tables import CHANCE, FEW_GROUPS, Table, shuffled_twins
+
+FRONTIER = "\N{BLACK STAR}"
+COSTS = {
+    "Latency, ms": lambda facts: decimal("latency_ms")(facts) + f" {FRONTIER}" * facts["on_frontier"],
+    "Parameters": count("parameters"),
+    "GFLOPs": decimal("flops", 1e-9, digits=3),
+    "Training, s": decimal("train_seconds"),
+}
+FRONTIER_NOTE = f"{FRONTIER} marks a row that no other beats on both score and latency."
+COSTS_NOTE = f"Training is per fold. Latency is per sample, preprocessing included. {FRONTIER_NOTE}"
+GIVEN = {
+    "Input": text("input"),
+    "Epochs": count("epochs"),
+    "Pretraining": text("pretraining"),
+    "Tuning trials": lambda facts: str(facts["trials"] or ""),
+}
 
 
 def _facts(table: Table) -> list[Facts]:
@@ -17,7 +33,7 @@ def _facts(table: Table) -> list[Facts]:
 
 def findings(table: Table) -> list[str]:
     """What follows the verdict."""
-    return [*joints.findings(table), *sample_size(table)]
+    return [*filter(None, [against_chance(table)]), *joints.findings(table), *sample_size(table)]
 
 
 def main_grids(table: Table) -> list[Grid]:
@@ -50,7 +66,8 @@ def main_grids(table: Table) -> list[Grid]:
             "Ablations",
             [facts for facts in rows if "effect" in facts],
             ablations,
-            f"Points of {scores[table.measure].noun} against the full model, on the same samples.",
+            f"Points of {scores[table.measure].noun} against the full model, on the same samples. "
+            "An interval that spans zero shows no effect.",
         ),
         *joints.grids(table),
         *_condition_grids(table),
@@ -64,6 +81,45 @@ def main_grids(table: Table) -> list[Grid]:
     return [one for one in grids if one.rows]
 
 
+def diagnosis_grids(table: Table) -> list[Grid]:
+    return []
+
+
+def given_grid(table: Table) -> Grid:
+    rows = [facts for facts in _facts(table) if facts["seeds"] and not facts["row"].is_chance]
+    return grid(
+        "Given and spent", rows, {"Model": text("name"), **COSTS, **GIVEN, "Hardware": text("hardware")}, COSTS_NOTE
+    )
+
+
+def summary_grid(table: Table) -> Grid:
+    """The page's one table, with a line for each of `table.ranked`."""
+    columns = {
+        "Rank": count("rank"),
+        "Model": text("name"),
+        table.task.scores[table.measure].title: percent(table.measure),
+        "95% interval": interval(table.measure),
+        **COSTS,
+        "Permutation p": decimal("permutation_p", digits=3),
+        **GIVEN,
+    }
+    return grid("Ranking", [facts for facts in _facts(table) if facts["seeds"]], columns)
+
+
+def summary_terms(table: Table, columns: Collection[str]) -> dict[str, str]:
+    score = table.task.scores[table.measure]
+    about = {
+        "Rank": "A tier. It reaches down to the last row that cannot be told from its first.",
+        score.title: f"{score.about[:1].upper()}{score.about[1:] or score.title}, in percent, on the test folds.",
+        "95% interval": "Intervals like this hold the true score in 95 studies of 100.",
+        "Latency, ms": f"For one sample, with its preprocessing. {FRONTIER_NOTE}",
+        "GFLOPs": "Billions of arithmetic operations for one sample.",
+        "Training, s": "For one fold.",
+        "Permutation p": "How often shuffled labels score as high. It does not allow for the number of rows.",
+    }
+    return {name: about[name] for name in columns if name in about}
+
+
 def detail_grids(table: Table) -> list[Grid]:
     rows = [facts for facts in _facts(table) if facts["seeds"]]
     task, primary = table.task, table.task.primary
@@ -74,30 +130,12 @@ def detail_grids(table: Table) -> list[Grid]:
     grids: list[Grid | None] = []
     for title, names in task.score_tables.items():
         columns = {"Model": text("name"), **{task.scores[name].title: both(name) for name in names}}
-        note = "Percent, with 95% intervals."
+        shown = [name for name in names if any(name in facts for facts in rows)]
+        note = f"Percent, with 95% intervals. {terms(table, shown)}"
         if not grids:
             columns, note = columns | spreads, f"{note} SD is the standard deviation of {task.scores[primary].noun}."
         grids.append(grid(title, [facts for facts in rows if names[-1] in facts], columns, note))
-    given = {
-        "Model": text("name"),
-        "Input": text("input"),
-        "Epochs": count("epochs"),
-        "Pretraining": text("pretraining"),
-        "Tuning trials": count("trials"),
-        "GFLOPs": decimal("flops", 1e-9, digits=3),
-        "Training, s": decimal("train_seconds"),
-        "Latency, ms": decimal("latency_ms"),
-        "Hardware": text("hardware"),
-    }
-    grids += [
-        _by_group(table),
-        grid(
-            "Given and spent",
-            [facts for facts in rows if not facts["row"].is_chance],
-            given,
-            "Training is per fold. Latency is per sample, preprocessing included.",
-        ),
-    ]
+    grids.append(_by_group(table))
     return [one for one in grids if one and one.rows]
 
 
@@ -151,9 +189,10 @@ def overview_grids(tables: Sequence[Table]) -> list[Grid]:
     cells = [
         {r.name: f"{100 * r.score.value:.1f}" + f" (rank {r.rank})" * bool(r.rank) for r in t.ranked} for t in tables
     ]
-    names = sorted({name for column in cells for name in column}, key=lambda name: (name == CHANCE, name))
+    in_order = dict.fromkeys(name for column in sorted(cells, key=len, reverse=True) for name in column)
+    names = sorted(in_order, key=lambda name: name == CHANCE)
     rows = [[name, *(column.get(name, "") for column in cells)] for name in names]
-    note = "Percent. Scores from different columns are not comparable."
+    note = "Percent. Rows of one rank cannot be told apart. Scores from different columns are not comparable."
     inflation = grid(
         "Inflation from shuffled folds",
         [
@@ -173,4 +212,4 @@ def overview_grids(tables: Sequence[Table]) -> list[Grid]:
         },
         "Points that a model gains when one group's samples may lie on both sides.",
     )
-    return [one for one in (inflation, Grid("Across datasets", ["Model", *titles], rows, note)) if one.rows]
+    return [one for one in (Grid("Across datasets", ["Model", *titles], rows, note), inflation) if one.rows]

@@ -3,7 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +11,7 @@ from itertools import cycle
 from typing import Any, Literal
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
@@ -69,25 +70,31 @@ def table_plots(table: Table) -> Iterator[Plot]:
         return
     chance, measure = next(row for row in ranked if row.is_chance).score.value, table.task.scores[table.measure]
     title = measure.title
-    yield Plot(
-        table.measure,
-        f"{title} with its 95% interval. The dashed line is chance.",
-        partial(intervals, [(row.name, row.score) for row in models], chance, f"{title}, %"),
-    )
-    full = [row for row in models if not row.full][:MOST_SERIES]
-    if curves := {row: curve for row in full if (curve := row.outcomes.curve(table.measure))}:
-        yield Plot(curves[full[0]].name, curves[full[0]].caption, partial(_trade_off, curves))
-    if timed := [row for row in models if row.mean("latency_seconds")][:MOST_SERIES]:
-        yield Plot("cost", f"{title} against latency per sample, preprocessing included.", partial(_cost, timed))
-    if effects := [(row.name, row.effect) for row in models if row.effect]:
-        caption = f"Each ablation's change in {measure.noun}, with its 95% interval."
-        yield Plot("ablations", caption, partial(intervals, effects, 0, "Change, points"))
-    if stressed := [row for row in models if any(level > 1 for _, level in row.robustness)][:MOST_SERIES]:
-        yield Plot(
-            "robustness",
-            f"{primary_score(table).title} as each corruption grows. Level 0 is the clean clip.",
-            partial(_robustness, stressed, primary_score(table).title),
+    caption = f"{title} with its 95% interval. The dashed line is chance.{shortened(models, MOST_BARS)}"
+    yield Plot(table.measure, caption, partial(intervals, [(r.name, r.score) for r in models], chance, f"{title}, %"))
+    full = [row for row in models if not row.full]
+    if curves := {row: curve for row in full[:MOST_SERIES] if (curve := row.outcomes.curve(table.measure))}:
+        caption = curves[full[0]].caption + " Ablations are left out." * (full != models) + shortened(full, MOST_SERIES)
+        yield Plot(curves[full[0]].name, caption, partial(_trade_off, curves))
+    if timed := [row for row in models if row.mean("latency_seconds")]:
+        caption = f"{title} against latency per sample, preprocessing included."
+        caption += " Named rows are those that no other beats on both, and the rest are grey." * (
+            timed != table.frontier
         )
+        caption += f" Of those, the best {MOST_SERIES} are named." * (len(table.frontier) > MOST_SERIES)
+        caption += f" {len(models) - len(timed)} rows have no latency." * (timed != models)
+        yield Plot("cost", caption, partial(_cost, table.frontier[:MOST_SERIES], timed))
+    if effects := [(row.name, row.effect) for row in models if row.effect]:
+        caption = f"Each ablation's change in {measure.noun}, with its 95% interval.{shortened(effects, MOST_BARS)}"
+        yield Plot("ablations", caption, partial(intervals, effects, 0, "Change, points"))
+    if stressed := [row for row in models if any(level > 1 for _, level in row.robustness)]:
+        title = primary_score(table).title
+        caption = f"{title} as each corruption grows. Level 0 is the clean clip.{shortened(stressed, MOST_SERIES)}"
+        yield Plot("robustness", caption, partial(_robustness, stressed[:MOST_SERIES], title))
+
+
+def shortened(rows: Sized, most: int) -> str:
+    return f" It shows the best {most} of {len(rows)} rows." * (len(rows) > most)
 
 
 def row_plots(row: Row) -> Iterator[Plot]:
@@ -144,13 +151,15 @@ def _trade_off(curves: Mapping[Row, Curve]) -> Figure:
     return figure
 
 
-def _cost(rows: Sequence[Row]) -> Figure:
+def _cost(rows: Sequence[Row], timed: Sequence[Row]) -> Figure:
     figure = new_figure(WIDTH, 3 + 0.12 * len(rows))
     axes = figure.subplots()
     for row, style in _with_styles(rows):
         score, milliseconds = row.score, 1000 * (row.mean("latency_seconds") or 0)
         axes.vlines(milliseconds, 100 * score.low, 100 * score.high, color=style["color"], alpha=0.4)
         axes.plot(milliseconds, 100 * score.value, linestyle="", markersize=7, **style)
+    others = [(1000 * (row.mean("latency_seconds") or 0), 100 * row.score.value) for row in timed if row not in rows]
+    axes.scatter(*np.reshape(others, (-1, 2)).T, s=14, color="0.6", zorder=0)
     axes.set(xscale="log", xlabel="Latency per sample, ms", ylabel=f"{rows[0].task.scores[rows[0].measure].title}, %")
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.6, high * 1.6)

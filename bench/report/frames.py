@@ -20,7 +20,7 @@ def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
         *(f"{name}_{over}_sd" for name in primaries for over in ("fold", "seed")),
         *("effect", "effect_low", "effect_high", "ranked_by", "permutation_p", "beats_chance"),
         *("input", "epochs", "pretraining", "trials", "parameters", "flops", "train_seconds", "latency_ms", "hardware"),
-        *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table", "task"),
+        *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table", "task", "on_frontier"),
     )
     rows = [describe(table, row) for table in tables for row in table.rows]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(COUNTS, "Int64"))
@@ -82,7 +82,7 @@ def describe(table: Table, row: Row) -> dict[str, object]:
         f"{row.task.primary}_fold_sd": row.spread("fold"),
         f"{row.task.primary}_seed_sd": row.spread("seed"),
     }
-    return facts if row.is_chance else facts | _given(row)
+    return facts if row.is_chance else facts | _given(row) | {"on_frontier": row in table.frontier}
 
 
 def _score_names(tables: Sequence[Table]) -> list[str]:

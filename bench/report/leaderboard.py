@@ -108,7 +108,7 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
             images[table] = [
                 saved(name, plot, table.ranked) for plot in (*joints.plots(table), *figures.table_plots(table))
             ]
-            for row in table.ranked[:MOST_DETAILED]:
+            for row in table.models[:MOST_DETAILED]:
                 name = row.spec.name_without_fold("seed")
                 images[row] = [saved(name, plot, [row]) for plot in figures.row_plots(row)]
     return images
@@ -131,7 +131,9 @@ def _markdown(tables: Sequence[Table], images: Mapping[Table | Row, Sequence[Ima
         parts += [f"> {markdown_text(caveat)}" for caveat in verdicts.caveats(table)]
         parts.append(f"**{markdown_text(verdicts.verdict(table))}**")
         parts += map(markdown_text, content.findings(table))
-        for grid in (*content.main_grids(table), *content.detail_grids(table)):
+        for grid in (*content.main_grids(table), *content.detail_grids(table), content.given_grid(table)):
+            if not grid.rows:
+                continue
             parts += [f"### {grid.title}", markdown_grid(grid)]
         parts += [f"![{image.caption}]({image.file})" for image in images[table]]
         if curves := [f"[{markdown_text(row.name)}]({i.file})" for row in table.ranked for i in images.get(row, [])]:

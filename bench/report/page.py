@@ -5,18 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import jinja2
-import numpy as np
 import yaml
 
 from actionbench.bench.grids import Grid, count, grid, percent, text
-from actionbench.bench.report import content, verdicts
+from actionbench.bench.report import content, page_data, verdicts
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
-from actionbench.bench.tasks.outcomes import Outcomes, ratio
 
-MISTAKES, SHADES = 8, 5
-MATRIX_UP_TO_CLASSES = 200
-MOST_DETAILED = 30  # The best rows of a table get a section and learning curves.
+MISTAKES = 8
+MOST_DETAILED = 30  # The best rows of a table get per-class scores, mistakes and learning curves.
 
 # Gives a table's samples their pictures, as data URLs by id.
 Thumbnails = Callable[[Table, Sequence[str]], Mapping[str, str]]
@@ -43,10 +40,10 @@ def page(
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    details = {row: _details(row) for table in tables for row in table.ranked[:MOST_DETAILED] if not row.is_chance}
+    mistakes = {row: row.outcomes.mistakes(MISTAKES) for table in tables for row in table.models[:MOST_DETAILED]}
     pictures = {}
     for table in tables:
-        ids = {mistake.sample_id for row in table.rows if row in details for mistake in details[row]["mistakes"]}
+        ids = {mistake.sample_id for row in table.rows for mistake in mistakes.get(row, [])}
         pictures[table] = thumbnails(table, sorted(ids)) if thumbnails else {}
     template = environment.get_template("leaderboard.html.jinja")
     return template.render(
@@ -54,7 +51,10 @@ def page(
         content=content,
         verdicts=verdicts,
         images=images,
-        details=details,
+        data=page_data,
+        details=_details,
+        mistakes=mistakes,
+        most_detailed=MOST_DETAILED,
         pictures=pictures,
     )
 
@@ -63,21 +63,11 @@ def _details(row: Row) -> dict:
     spec = row.spec
     settings = spec.config | ({"ablation": spec.changes} if spec.changes else {})
     return {
-        "grids": [*row.outcomes.breakdown(), _per_fold(row)],
-        "matrix": _matrix(row.outcomes),
-        "mistakes": row.outcomes.mistakes(MISTAKES),
+        "folds": _per_fold(row),
         "commands": list(dict.fromkeys(record.spec.command for record in row.records)),
         "config": yaml.safe_dump(settings, sort_keys=False, allow_unicode=True) if settings else "",
         "provenance": _provenance(row),
     }
-
-
-def _matrix(outcomes: Outcomes) -> list[tuple[str, list[list[int]]]]:
-    """Each class, with the count and the shade of each of its cells."""
-    if len(outcomes.classes) > MATRIX_UP_TO_CLASSES or (confusion := outcomes.confusion()) is None:
-        return []
-    shades = np.ceil(SHADES * ratio(confusion, confusion.sum(axis=1, keepdims=True))).astype(int)
-    return list(zip(outcomes.classes, np.stack([confusion, shades], axis=-1).tolist(), strict=True))
 
 
 def _per_fold(row: Row) -> Grid:

@@ -1,7 +1,8 @@
 """A table in words: what it is, what to beware of, and who wins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from actionbench.bench.config.nested import flatten
 from actionbench.bench.statistics.inference import Replicates
 from actionbench.bench.statistics.ranking import groups_needed, is_training_noisier
 from actionbench.bench.statistics.rows import Row
@@ -36,11 +37,21 @@ def summary(table: Table) -> str:
 def caveats(table: Table) -> list[str]:
     data, split = table.spec.data, table.spec.split
     unfinished = len(table.rows) - len(table.ranked)
+    all_classes = max(row.spec.data.all_classes for row in table.rows)
+    reduced = [row for row in table.models if row.spec.reductions]
+    reductions = dict.fromkeys(one for row in reduced for one in row.spec.reductions)
     notes = {
         "Simulated data: it supports no claim about methods.": data.simulated,
         "Leaky: shuffled folds ignore groups, so these scores are too high.": split.is_shuffled,
         f"Leaky: {split.shared_groups:,} groups lie on two sides of a split.": split.shared_groups,
         f"Leaky: {data.leak}": data.leak,
+        "Development set: the shipped defaults were chosen on this data, so their scores may be high.": any(
+            row.spec.data.is_development_set for row in table.rows
+        ),
+        f"A subset of the classes: {len(data.classes)} of {all_classes}. Scores on all classes will differ.": (
+            len(data.classes) < all_classes
+        ),
+        f"Reduced budget in {len(reduced)} of {len(table.models)} rows: {', '.join(reductions)}.": reduced,
         data.note: data.note,
         "Groups are unknown, so the data is split by sample. Scores may not hold for new people or videos.": (
             not data.has_groups and not data.lone_group
@@ -75,6 +86,39 @@ def verdict(table: Table) -> str:
         return f"{lead}, and is significantly better than every other row."
     listed = ", ".join(tied[:3]) + (f" and {len(tied) - 3} more" if len(tied) > 3 else "")
     return f"{lead}, but is not significantly better than {listed}."
+
+
+def against_chance(table: Table) -> str:
+    """Empty where none does, which the verdict says."""
+    count, total = sum(bool(row.beats_chance) for row in table.models), len(table.models)
+    if total == 1:
+        return "It beats chance." * count
+    return (
+        ""
+        if not count
+        else "Every row beats chance."
+        if count == total
+        else f"{count} of the {total} rows beat chance."
+    )
+
+
+def explanation(row: Row) -> str:
+    """What a row is, from its YAML. An ablation that says nothing of itself shows the settings that it changes."""
+    spec = row.spec
+    if row.is_chance:
+        return "Looks at no sample, and answers with what was commonest in training."
+    if spec.imported and not spec.about:
+        return "Predictions that were made elsewhere."
+    if not spec.changes:
+        return spec.about.partition("\n")[0]
+    changes = ", ".join(f"{key}={value}" for key, value in flatten(spec.changes).items() if "_partial_" not in key)
+    return spec.ablation_about or f"With {changes}."
+
+
+def terms(table: Table, names: Iterable[str]) -> str:
+    """What these scores are."""
+    scores = (table.task.scores[name] for name in dict.fromkeys(names))
+    return " ".join(f"{score.title} is {score.about}." for score in scores if score.about)
 
 
 def sample_size(table: Table) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from actionbench.bench.config.nested import flatten
@@ -40,6 +41,16 @@ class Table:
     @property
     def models(self) -> list[Row]:
         return [row for row in self.ranked if not row.is_chance]
+
+    @cached_property
+    def frontier(self) -> list[Row]:
+        """The timed models that no other beats on both score and latency."""
+        points = {row: (row.score.value, -seconds) for row in self.models if (seconds := row.mean("latency_seconds"))}
+        return [
+            row
+            for row, (score, speed) in points.items()
+            if not any(s >= score and v >= speed and (s, v) != (score, speed) for s, v in points.values())
+        ]
 
     @property
     def replicates(self) -> Replicates:

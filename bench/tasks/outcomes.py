@@ -56,7 +56,11 @@ class Outcomes(ABC):
         return []
 
     def confusion(self) -> np.ndarray | None:
-        """How often each class, by row, was taken for each other."""
+        """How often each class, by row, was taken for each other. A sample counts once, however often it was tested."""
+        return None
+
+    def sample_scores(self) -> pd.DataFrame | None:
+        """By `sample_id` in order: each one's `group`, `label`, and `score` from 0 to 1."""
         return None
 
     def mistakes(self, count: int) -> list[Any]:

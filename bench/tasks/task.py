@@ -39,6 +39,7 @@ Outputs = Any  # What a model gives for some samples, with one item per sample.
 class Score:
     title: str
     noun: str  # Inside a sentence.
+    about: str = ""  # What it is, to follow its title and "is".
     is_percent: bool = True
     can_rank: bool = True  # False where lower is better.
 

@@ -4,6 +4,7 @@ rate: 25
 acceleration_unit: m/s2
 rotation_unit: rad/s
 credit: Daily and Sports Activities (Barshan and Altun, UCI 256, CC BY 4.0)
+class_counts: [19]
 about: |
   Daily and Sports Activities from five inertial sensors, grouped by person.
   Get them from https://archive.ics.uci.edu/dataset/256

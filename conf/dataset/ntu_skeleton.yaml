@@ -6,6 +6,7 @@ layout: ntu25
 fps: 30
 people: 2
 credit: NTU RGB+D (Shahroudy et al. 2016, Liu et al. 2020)
+class_counts: [60, 120]
 about: |
   The skeletons of NTU RGB+D 60 or 120, grouped by performer.
   Request them at https://rose1.ntu.edu.sg/dataset/actionRecognition

@@ -10,6 +10,8 @@ credit: UTD-MHAD (Chen, Jafari and Kehtarnavaz 2015)
 note: >-
   The inertial sensor is on the wrist for 21 classes and on the thigh for the other six, so its site gives away
   which block a take is in. That helps every model that reads it.
+class_counts: [27]
+development_set: true
 about: |
   UTD-MHAD's skeletons, inertial signals and, if present, videos, grouped by person.
   Get them from https://personal.utdallas.edu/~kehtar/UTD-MHAD.html

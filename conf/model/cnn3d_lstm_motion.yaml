@@ -10,4 +10,5 @@ network:
 
 ablations:
   no_motion_layer:
+    about: On RGB, without the layer that computes optical flow.
     network: {motion: false}

@@ -14,6 +14,7 @@ weight_decay: 0.05
 
 ablations:
   no_derivatives:
+    about: Without the joints' velocity and acceleration.
     views: {joints: {channels: [position]}}
 
 search:

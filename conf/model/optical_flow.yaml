@@ -10,6 +10,8 @@ views:
 
 ablations:
   no_boundaries:
+    about: Without the histograms of motion boundaries.
     views: {histograms: {boundaries: false}}
   no_focus:
+    about: On the whole frame, in place of a window on what moves.
     views: {histograms: {focus: false}}

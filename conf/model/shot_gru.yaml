@@ -12,6 +12,7 @@ calibrate: true
 
 ablations:
   repair:
+    about: With implausible joint positions repaired first.
     views: {angles: {repair: true}}
 
 search:

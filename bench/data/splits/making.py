@@ -68,4 +68,8 @@ def describe_data(dataset: Dataset, modalities: frozenset[str]) -> DatasetInfo:
         note=" ".join(filter(None, [dataset.settings.note, dataset.grouping.caveat])),
         lone_group=dataset.grouping.lone_group,
         leak=dataset.settings.leak,
+        is_development_set=dataset.settings.development_set,
+        all_classes=min(
+            (n for n in dataset.settings.class_counts if n >= dataset.listed_classes), default=dataset.listed_classes
+        ),
     )

@@ -54,6 +54,8 @@ class Fusion:
             pretraining=" + ".join(pretraining) or "none",
             imported=any(member.imported for member in self.members),
             command=self.command,
+            about=f"The late fusion of {' and '.join(member.model for member in self.members)}.",
+            reductions=list(dict.fromkeys(one for member in self.members for one in member.reductions)),
         )
 
     def write_fold(self, parts: Sequence[Record]) -> None:

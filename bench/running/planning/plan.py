@@ -142,6 +142,9 @@ def _spec(request: Request, dataset: Dataset, data: DatasetInfo, split: SplitInf
         seed=settings.seed,
         pretraining=str(settings.model.get("pretraining") or " + ".join(request.model.weights) or "none"),
         command=command(settings, request.ablation),
+        about=str(settings.model.get("about") or "").strip(),
+        ablation_about=str((settings.model.get("ablations") or {}).get(request.ablation, {}).get("about") or ""),
+        reductions=request.reductions,
     )
 
 

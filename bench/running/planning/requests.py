@@ -2,17 +2,19 @@
 
 import logging
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from actionbench.baselines.pretrained import WeightsError
+from actionbench.bench.config.nested import flatten
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.data.dataset import LIMB_LABELS, data_of
 from actionbench.bench.data.readers import readers_of
-from actionbench.bench.models.model import Model
+from actionbench.bench.models.model import Model, without_about
 from actionbench.bench.models.trainer_config import check_trainer, trainer_config
 from actionbench.bench.running.fitting.conditions import corruption_conditions
 from actionbench.bench.running.fitting.tuning import check_search
@@ -22,6 +24,8 @@ from actionbench.datamodules.errors import InputError, all_or_errors, suggest
 
 log = logging.getLogger(__name__)
 
+SIZES = {"max_epochs": "{} epochs", "frames": "{} frames", "size": "size {}"}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -30,6 +34,7 @@ class Request:
     changes: dict[str, Any]
     base: Model
     model: Model
+    reductions: list[str]
 
 
 def checked_requests(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
@@ -73,11 +78,18 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
         """So that each is built, and its weights are read, once for all seeds and datasets."""
         return models.setdefault(repr(model), model)
 
+    @cache
+    def defaults(model: str) -> dict[str, Any]:
+        with suppress(InputError):  # It may need a setting that only the command line gives.
+            return flatten(composer.resolve([f"model={model}"]))
+        return {}
+
     for settings in sweep:
         declared: dict[str, Any] = {"none": {}, **(settings.model.get("ablations") or {})}
         _refuse_added_nulls(settings)
         trainer = trainer_config(settings.trainer)
         base = shared(Model.of(settings.model, readers_of(settings.dataset)).on(trainer))
+        reductions = _reductions(settings, defaults(settings.model["name"]), base)
         for name in declared if settings.ablation == "all" else [settings.ablation]:
             if name not in declared:
                 lacking.setdefault((settings.model["name"], ", ".join(declared)), {})[name] = None
@@ -86,7 +98,7 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
             else:
                 with _named(settings, name):
                     model = shared(base.changed(declared[name]).on(trainer))
-                requests.append(Request(settings, name, declared[name], base, model))
+                requests.append(Request(settings, name, without_about(declared[name]), base, model, reductions))
     skipped = [f"{model} has no ablation {', '.join(names)}. It has: {has}." for (model, has), names in lacking.items()]
     if unused := set().union(*lacking.values()) - {request.ablation for request in requests}:
         known = {"none", "all"}.union(*(model.get("ablations") or {} for model in composer.sections("model").values()))
@@ -98,6 +110,18 @@ def _with_ablations(composer: Composer, sweep: Sequence[Settings]) -> list[Reque
     for reason in skipped:
         log.info("Skipped: %s", reason)
     return requests
+
+
+def _reductions(settings: Settings, defaults: Mapping[str, Any], model: Model) -> list[str]:
+    """Where a job has fewer epochs or a smaller input than its model does by default."""
+    is_trained = bool(model.config.get("network") or model.config.get("recognizer"))
+    trainer = settings.trainer.model_dump() if is_trained else {}
+    found = [f"{key}={trainer[key]}" for key in ("max_steps", "limit_train_batches") if trainer.get(key, -1) != -1]
+    for key, value in flatten({"model": {"views": model.config.get("views")}, "trainer": trainer}).items():
+        name, usual = key.rpartition(".")[2], defaults.get(key)
+        if name in SIZES and isinstance(value, int) and isinstance(usual, int) and value < usual:
+            found.append(f"{SIZES[name].format(value)} in place of {usual}")
+    return list(dict.fromkeys(found))
 
 
 def _refuse_added_nulls(settings: Settings) -> None:

@@ -89,7 +89,13 @@ class ClipOutcomes(Outcomes):
 
     def confusion(self) -> np.ndarray:
         count = len(self.classes)
-        return np.bincount(self.truth * count + self.predicted, minlength=count**2).reshape(count, count)
+        sample = pd.factorize(self.table["sample_id"])[0]
+        weights = 1 / np.bincount(sample)[sample]
+        return np.bincount(self.truth * count + self.predicted, weights, count**2).reshape(count, count).round(6)
+
+    def sample_scores(self) -> pd.DataFrame:
+        scored = self.table[["sample_id", "group", "label"]].assign(score=self.correct)
+        return scored.groupby("sample_id").agg({"group": "first", "label": "first", "score": "mean"})
 
     def mistakes(self, count: int) -> list[Any]:
         if self.probabilities is None:
@@ -170,12 +176,14 @@ def _permutation_p(outcomes: ClipOutcomes, within_groups: bool, is_crossed: bool
 def _per_class(classes: Sequence[str], confusion: np.ndarray) -> Grid:
     hits, support, guessed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     scores = 100 * np.stack([ratio(hits, guessed), ratio(hits, support), ratio(2 * hits, support + guessed)], axis=1)
-    rows = [[name, f"{n:,}", *(f"{s:.1f}" for s in row)] for name, n, row in zip(classes, support, scores, strict=True)]
+    rows = [
+        [name, f"{n:,.0f}", *(f"{s:.1f}" for s in row)] for name, n, row in zip(classes, support, scores, strict=True)
+    ]
     return Grid("Each class", ["Class", "Tested", "Precision", "Recall", "F1"], rows)
 
 
 def _confusions(classes: Sequence[str], confusion: np.ndarray) -> Grid:
     errors = confusion - np.diag(confusion.diagonal())
     worst = (divmod(cell, len(classes)) for cell in np.argsort(-errors, axis=None, kind="stable")[:CONFUSIONS])
-    rows = [[classes[i], classes[j], f"{errors[i, j]:,}"] for i, j in worst if errors[i, j]]
-    return Grid("Commonest confusions", ["Label", "Predicted", "Times"], rows)
+    rows = [[classes[i], classes[j], f"{round(errors[i, j], 1):,g}"] for i, j in worst if errors[i, j]]
+    return Grid("Commonest confusions", ["Label", "Predicted", "Samples"], rows)

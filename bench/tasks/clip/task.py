@@ -37,14 +37,28 @@ if TYPE_CHECKING:
 
 class ClipTask(Task):
     scores: ClassVar = {
-        "accuracy": Score("Accuracy", "accuracy"),
-        "precision": Score("Precision", "precision"),
-        "recall": Score("Recall", "recall"),
-        "f1": Score("F1", "F1"),
-        "balanced_accuracy": Score("Balanced accuracy", "balanced accuracy"),
-        "top5": Score("Top-5", "top-5 accuracy"),
-        "roc_auc": Score("ROC AUC", "AUC", is_percent=False),
-        "calibration_error": Score("Calibration error", "calibration error", can_rank=False),
+        "accuracy": Score("Accuracy", "accuracy", "the share of samples that get their label"),
+        "precision": Score(
+            "Precision", "precision", "the share of a class's predictions that are right, averaged over the classes"
+        ),
+        "recall": Score("Recall", "recall", "the share of a class's samples that are found, averaged over the classes"),
+        "f1": Score("F1", "F1", "the harmonic mean of a class's precision and recall, averaged over the classes"),
+        "balanced_accuracy": Score(
+            "Balanced accuracy", "balanced accuracy", "the mean of each tested class's accuracy"
+        ),
+        "top5": Score("Top-5", "top-5 accuracy", "the share of samples whose label is among the five likeliest"),
+        "roc_auc": Score(
+            "ROC AUC",
+            "AUC",
+            "how often a sample of a class gets a higher probability of it than one of another",
+            is_percent=False,
+        ),
+        "calibration_error": Score(
+            "Calibration error",
+            "calibration error",
+            "the gap between confidence and accuracy, so lower is better",
+            can_rank=False,
+        ),
     }
     headline = ("accuracy", "precision", "recall", "f1")
     score_tables: ClassVar = {

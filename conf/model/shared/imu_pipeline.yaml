@@ -13,8 +13,11 @@ steps:
 
 ablations:
   no_selection:
+    about: Without feature selection.
     steps: {select: null}
   no_pca:
+    about: Without principal components.
     steps: {pca: null}
   world_frame:
+    about: With the signals turned upright, and gravity taken out.
     views: {features: {frame: world}}

@@ -10,4 +10,5 @@ views:
 
 ablations:
   repair:
+    about: With implausible joint positions repaired first.
     views: {joints: {repair: true}}

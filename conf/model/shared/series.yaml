@@ -6,4 +6,5 @@ views:
 
 ablations:
   world_frame:
+    about: With the signals turned upright, and gravity taken out.
     views: {signals: {frame: world}}

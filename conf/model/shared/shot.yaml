@@ -16,6 +16,8 @@ estimator:
 
 ablations:
   rich:
+    about: With each feature's extremes and their timing added.
     views: {angles: {rich: true}}
   repair:
+    about: With implausible joint positions repaired first.
     views: {angles: {repair: true}}

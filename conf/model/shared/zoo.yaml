@@ -10,5 +10,6 @@ network:
 
 ablations:
   no_pretraining:
+    about: From random weights.
     network: {pretrained: false}
     lr: 1e-3
