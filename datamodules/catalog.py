@@ -59,6 +59,7 @@ class Sample:
         split: train, val or test, where the dataset has an official split.
         is_copy: Whether it is a ready-made augmentation, which trains and is never scored.
         limbs: What the upper and the lower limbs do, where that is labelled.
+        sides: Its `split` in each of several official splits, where all are to be run.
     """
 
     id: str
@@ -68,6 +69,7 @@ class Sample:
     split: str = ""
     is_copy: bool = False
     limbs: tuple[str, ...] = ()
+    sides: tuple[str, ...] = ()
 
 
 class Catalog:

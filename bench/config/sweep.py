@@ -98,6 +98,8 @@ class Composer:
 
     def settings(self, overrides: list[str]) -> Settings:
         resolved = self.resolve(overrides)
+        if _implies_official(resolved, overrides):
+            resolved = self.resolve(["protocol=official", *overrides])
         self._added |= {key for key in flatten(_without_sections(resolved)) if key not in self._shared}
         with explained():
             return Settings.model_validate(resolved | {"overrides": overrides})
@@ -172,6 +174,15 @@ class Composer:
             scope = f" with {' '.join(choices)}" if choices else ""
             return f"There is no setting {match[1]}{scope}. {suggest(match[1], [*known, *GROUPS])}"
         return None
+
+
+def _implies_official(resolved: dict[str, Any], overrides: Sequence[str]) -> bool:
+    """Whoever asks for all official splits, and for no other folds, means to be tested on them."""
+    dataset, protocol = resolved.get("dataset"), resolved.get("protocol")
+    if not isinstance(dataset, dict) or not isinstance(protocol, dict) or dataset.get("split") != "all":
+        return False
+    is_chosen = any(override.startswith("protocol=") for override in overrides)
+    return protocol.get("name") == "kfold" and not is_chosen and not protocol.get("folds_file")
 
 
 def _without_sections(config: dict[str, Any]) -> dict[str, Any]:

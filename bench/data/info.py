@@ -27,3 +27,8 @@ class SplitInfo(Part):
     folds: int
     is_shuffled: bool
     shared_groups: int
+
+    @property
+    def is_averaged(self) -> bool:
+        """Papers report the mean over a dataset's official splits. Other folds are pooled."""
+        return self.protocol == "official" and self.folds > 1

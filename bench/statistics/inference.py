@@ -1,5 +1,6 @@
 """Intervals that cover both which groups were tested and how the training happened to go."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -109,6 +110,19 @@ class Jackknife:
 
         without, sizes = (left_out(by_replicate)[1], by_replicate.by_group()[:, 0]) if by_replicate else np.ones((2, 1))
         return Jackknife(*left_out(outcomes), without, replicates, outcomes.group_sizes, sizes)
+
+    @staticmethod
+    def of_mean(outcomes: Outcomes, parts: Sequence[Outcomes], replicates: Replicates, name: str) -> "Jackknife":
+        """For the mean of the parts' scores. Each is a replicate, and a group is left out of all of them at once."""
+        groups = outcomes.groups[1]
+        alone = [Jackknife.of(part, None, Replicates.NONE, name) for part in parts]
+        values = np.array([one.value for one in alone])
+        without_group = np.repeat(values[:, None], len(groups), axis=1)
+        for scores, part, one in zip(without_group, parts, alone, strict=True):
+            scores[groups.get_indexer(part.groups[1])] = one.without_group
+        without_part = (values.sum() - values) / (len(parts) - 1)
+        sizes = outcomes.group_sizes, np.ones(len(parts))
+        return Jackknife(float(values.mean()), without_group.mean(axis=0), without_part, replicates, *sizes)
 
     @property
     def estimate(self) -> Estimate:

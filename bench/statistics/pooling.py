@@ -14,9 +14,11 @@ Fit = tuple[int, int]  # Its seed and its fold.
 
 
 class Pool:
-    """Every seed has every fold."""
+    """Every seed has every fold. With `is_averaged`, a score is the mean of the folds' scores."""
 
-    def __init__(self, task: Task, classes: Sequence[str], fits: Sequence[tuple[Fit, pd.DataFrame]]) -> None:
+    def __init__(
+        self, task: Task, classes: Sequence[str], fits: Sequence[tuple[Fit, pd.DataFrame]], is_averaged: bool = False
+    ) -> None:
         self.outcomes = task.outcomes([predictions for _, predictions in fits], classes)
         seeds, folds = np.array([fit for fit, _ in fits]).T
         keys = folds if folds.any() else seeds
@@ -27,13 +29,22 @@ class Pool:
             self.replicates = Replicates.REPEATS if is_repeated else Replicates.FOLDS
         else:
             self.replicates = Replicates.SEEDS if len(set(seeds)) > 1 else Replicates.NONE
+        self._averaged = [
+            task.outcomes([predictions for (_, fold), predictions in fits if fold == one], classes)
+            for one in (np.unique(folds) if is_averaged else [])
+        ]
         self._jackknives: dict[str, Jackknife] = {}
 
     def jackknife(self, name: str) -> Jackknife:
         if name not in self._jackknives:
-            by_replicate = None if self.replicates is Replicates.NONE else self._by_replicate
-            self._jackknives[name] = Jackknife.of(self.outcomes, by_replicate, self.replicates, name)
+            self._jackknives[name] = self._jackknife(name)
         return self._jackknives[name]
+
+    def _jackknife(self, name: str) -> Jackknife:
+        if self._averaged:
+            return Jackknife.of_mean(self.outcomes, self._averaged, self.replicates, name)
+        by_replicate = None if self.replicates is Replicates.NONE else self._by_replicate
+        return Jackknife.of(self.outcomes, by_replicate, self.replicates, name)
 
     @cached_property
     def _by_replicate(self) -> Outcomes:

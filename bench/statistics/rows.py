@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from actionbench.bench.records.record import Record
 from actionbench.bench.records.schema import Condition, Failure, RunSpec
 from actionbench.bench.statistics.inference import Estimate, Uncertain
-from actionbench.bench.statistics.pooling import Pool
+from actionbench.bench.statistics.pooling import Fit, Pool
 from actionbench.bench.tasks.outcomes import Outcomes
 from actionbench.bench.tasks.task import Task, task_named
 
@@ -64,7 +65,10 @@ class Row:
 
     @cached_property
     def pool(self) -> Pool:
-        return Pool(self.task, self.spec.data.classes, [(record.fit, record.predictions) for record in self.records])
+        return self._pool([(record.fit, record.predictions) for record in self.records])
+
+    def _pool(self, fits: Sequence[tuple[Fit, pd.DataFrame]]) -> Pool:
+        return Pool(self.task, self.spec.data.classes, fits, self.spec.split.is_averaged)
 
     @property
     def outcomes(self) -> Outcomes:
@@ -110,8 +114,13 @@ class Row:
         parts = defaultdict(list)
         for record in self.records:
             parts[record.metadata.fold if over == "fold" else record.spec.seed].append(record)
-        scores = [self.pooled(part).score(self.task.primary) for part in parts.values()] if len(parts) > 1 else []
+        scores = [self._primary_of(part) for part in parts.values()] if len(parts) > 1 else []
         return float(np.std(scores, ddof=1)) if scores else None
+
+    def _primary_of(self, records: Sequence[Record]) -> float:
+        folds = {record.metadata.fold for record in records}
+        parts = [[record] for record in records] if self.spec.split.is_averaged and len(folds) > 1 else [records]
+        return float(np.mean([self.pooled(part).score(self.task.primary) for part in parts]))
 
     def pooled(self, records: Sequence[Record]) -> Outcomes:
         if len(records) == 1:
@@ -136,7 +145,7 @@ class Row:
                 conditions[condition.key] = condition
                 tables[condition.key].append((record.fit, self.task.essentials(predictions)))
         return [
-            (conditions[key], Pool(self.task, self.spec.data.classes, fits).jackknife(self.task.primary).estimate)
+            (conditions[key], self._pool(fits).jackknife(self.task.primary).estimate)
             for key, fits in tables.items()
             if len(fits) == len(self.records)
         ]

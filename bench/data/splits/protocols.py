@@ -65,8 +65,15 @@ def time_ordered(catalog: Catalog, seed: int, folds: PositiveInt) -> Folds:
 
 
 def official(catalog: Catalog, seed: int) -> Folds:
-    """The dataset's own split. Where it has only train and val, val is the test side."""
-    roles = np.array([ROLES.index(sample.split) for sample in catalog.samples])
+    """The dataset's own split, or a fold for each of several. Each fold is what its split gives alone."""
+    splits = zip(*(sample.sides or (sample.split,) for sample in catalog.samples), strict=True)
+    rows = [add_validation([_official_roles(sides)], catalog.groups, catalog.labels, seed)[0] for sides in splits]
+    return Folds.of(catalog, rows, "given")
+
+
+def _official_roles(sides: Sequence[str]) -> np.ndarray:
+    """Where there are only train and val, val is the test side."""
+    roles = np.array([ROLES.index(side) for side in sides])
     if not (roles == TEST).any():
         roles[roles == VAL] = TEST
     if not (roles == TEST).any() or not (roles == TRAIN).any():
@@ -74,7 +81,7 @@ def official(catalog: Catalog, seed: int) -> Folds:
             "protocol=official needs a train and a test side, and this data names none. Give a split column, "
             "train/ and test/ folders, or for jhmdb and ucf the official lists as dataset.splits_dir."
         )
-    return Folds.of(catalog, add_validation([roles], catalog.groups, catalog.labels, seed), "given")
+    return roles
 
 
 def _kfold(groups: Sequence[str], labels: Sequence[str], seed: int, folds: int, repeats: int) -> list[np.ndarray]:

@@ -1,6 +1,7 @@
 """J-HMDB (Jhuang et al. 2013) and HMDB51 (Kuehne et al. 2011). The group is the source video."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample
@@ -34,11 +35,16 @@ def source_and_class(path: Path) -> tuple[str, str]:
     return start[: -len(label) - 1], label
 
 
-def list_samples(root: Path, split: int = 1, splits_dir: Path | None = None) -> list[Sample]:
+def list_samples(root: Path, split: folders.Split = 1, splits_dir: Path | None = None) -> list[Sample]:
     videos = folders.find_videos(root)
     named = {path: source_and_class(path) for path in videos}
     # A clip in another class's folder has two labels.
     refuse_misnamed([p for p, (source, label) in named.items() if not source or label != p.parent.name in CLASSES])
+    samples = (folders.video_sample(root, path, label, source) for path, (source, label) in named.items())
+    return folders.with_sides(samples, split, partial(_read_sides, root, splits_dir))
+
+
+def _read_sides(root: Path, splits_dir: Path | None, split: int) -> dict[str, str]:
     usual = ["splits", "testTrainMulti_7030_splits"]
     sides = {}
     for file in folders.find_split_files(root, splits_dir, usual, f"_test_split{split}.txt"):
@@ -48,7 +54,4 @@ def list_samples(root: Path, split: int = 1, splits_dir: Path | None = None) -> 
                 if side not in SIDES:
                     raise Row(file, number, {}).error("expected a file name, then 0, 1 or 2.")
                 sides[Path(name.strip()).stem] = SIDES[side]
-    return [
-        folders.video_sample(root, path, label, source, sides.get(path.stem, ""))
-        for path, (source, label) in named.items()
-    ]
+    return sides

@@ -20,17 +20,16 @@ def class_and_group(path: Path) -> tuple[str, str] | None:
     return label, f"{label}_g{int(match[2]):02}"
 
 
-def list_samples(root: Path, split: int = 1, splits_dir: Path | None = None) -> list[Sample]:
+def list_samples(root: Path, split: folders.Split = 1, splits_dir: Path | None = None) -> list[Sample]:
+    def read_sides(number: int) -> dict[str, str]:
+        return {
+            PureWindowsPath(line.split()[0]).stem: "train" if file.name.startswith("train") else "test"
+            for file in folders.find_split_files(root, splits_dir, ["ucfTrainTestlist"], f"list{number:02}.txt")
+            for line in read_lines(file)
+            if line.strip()
+        }
+
     named = {path: class_and_group(path) for path in folders.find_videos(root)}
     refuse_misnamed([path for path, found in named.items() if not found])
-    sides = {
-        PureWindowsPath(line.split()[0]).stem: "train" if file.name.startswith("train") else "test"
-        for file in folders.find_split_files(root, splits_dir, ["ucfTrainTestlist"], f"list{split:02}.txt")
-        for line in read_lines(file)
-        if line.strip()
-    }
-    return [
-        folders.video_sample(root, path, *found, split=sides.get(path.stem, ""))
-        for path, found in named.items()
-        if found
-    ]
+    samples = (folders.video_sample(root, path, *found) for path, found in named.items() if found)
+    return folders.with_sides(samples, split, read_sides)
