@@ -1,7 +1,5 @@
 """Any `nn.Module` as a recognizer."""
 
-import copy
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self
@@ -9,10 +7,9 @@ from typing import Self
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils.flop_counter import FlopCounterMode
 
 from actionbench.baselines.calibration import Tempered, fit_temperature
+from actionbench.baselines.flops import count_flops
 from actionbench.baselines.pretrained import load_pretrained
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Recognizer
 from actionbench.baselines.training.backends import full_fp32
@@ -91,16 +88,7 @@ class NeuralRecognizer(Recognizer):
         return sum(weight.numel() for weight in self.network.parameters())
 
     def flops(self) -> int:
-        # The counter cannot see into fused LSTM and attention kernels, so they are turned off.
-        network, counter = copy.deepcopy(self.network).cpu().eval(), FlopCounterMode(display=False)
-        with (
-            warnings.catch_warnings(action="ignore"),
-            torch.backends.mkldnn.flags(enabled=False),
-            sdpa_kernel(SDPBackend.MATH),
-            counter,
-        ):
-            network(*(example[:1] for example in self.examples))
-        return counter.get_total_flops()
+        return count_flops(self.network, *(example[:1] for example in self.examples))
 
     def environment(self) -> dict[str, str]:
         device = self.trainer.device

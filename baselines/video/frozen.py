@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 import torch
 
+from actionbench.baselines.flops import count_flops
 from actionbench.baselines.pretrained import Expects, local_state
 from actionbench.baselines.training.backends import full_fp32
 from actionbench.baselines.training.compute_mode import has_native_bf16
@@ -56,6 +57,13 @@ class FrozenEncoder:
     def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._loaded.encode(images)
 
+    def cost(self, size: int) -> tuple[int, int]:
+        """Its parameters, and its FLOPs for one image of that side."""
+        network, flops = self._loaded.network, self._loaded.flops
+        if size not in flops:
+            flops[size] = count_flops(network, torch.zeros(1, 3, size, size))
+        return sum(weight.numel() for weight in network.parameters()), flops[size]
+
     def __getstate__(self) -> dict[str, object]:
         return asdict(self)
 
@@ -77,6 +85,7 @@ class _Loaded:
         self.weights = self.network.load()
         self.device, self.dtype = device, DTYPES[encoder.precision]
         self.network.to(self.device, self.dtype).eval()
+        self.flops: dict[int, int] = {}  # By the side of an image.
 
     @torch.inference_mode()
     def encode(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,15 @@ MOST_COPIES = 256  # Augmented ones of each sample.
 
 
 @dataclass(frozen=True)
+class Backbone:
+    """A frozen network that a view runs. Views with equal names share its parameters."""
+
+    name: str
+    parameters: int
+    flops: int  # For one sample.
+
+
+@dataclass(frozen=True)
 class View(Keyed, ABC):
     """`compute` runs once per sample and is cached. `prepare` and `augment` run on each batch."""
 
@@ -60,6 +69,10 @@ class View(Keyed, ABC):
     def weights(self) -> dict[str, str]:
         """The digest of any pretrained weights that `compute` uses, by their origin."""
         return {}
+
+    def backbone(self) -> Backbone | None:
+        """The frozen network that `compute` runs, which counts towards a model's cost."""
+        return None
 
     @cached_property
     def example(self) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d
 
-from actionbench.datamodules.base.view import MOST_COPIES, Copies
+from actionbench.datamodules.base.view import MOST_COPIES, Backbone, Copies
 from actionbench.datamodules.files.digests import digest
 from actionbench.datamodules.video import focus, motion
 from actionbench.datamodules.video.clip import Clip, VideoView
@@ -55,6 +55,12 @@ class Embeddings(Copies, VideoView):
     @property
     def weights(self) -> dict[str, str]:
         return self.encoder.weights
+
+    def backbone(self) -> Backbone | None:
+        if not (cost := getattr(self.encoder, "cost", None)):  # A user's own encoder need not know it.
+            return None
+        parameters, flops = cost(self.size)
+        return Backbone(digest(self.weights), parameters, flops * self.frames * self.copies)
 
     @cached_property
     def key(self) -> str:

@@ -5,10 +5,19 @@ from statistics import median
 import torch
 
 from actionbench.bench.machine import clock
-from actionbench.bench.models.predictor import Predictor
+from actionbench.bench.models.predictor import Predictor, SinglePredictor
 
 TIMINGS = 3
 PATIENCE_SECONDS = 1.0
+
+
+def parameters_and_flops(predictor: SinglePredictor) -> tuple[int | None, int | None]:
+    """Of the recognizer and of the views' frozen backbones. Equal views are computed once."""
+    parameters, flops = predictor.recognizer.parameter_count(), predictor.recognizer.flops()
+    if not (backbones := [backbone for view in dict.fromkeys(predictor.views) if (backbone := view.backbone())]):
+        return parameters, flops
+    frozen = {backbone.name: backbone.parameters for backbone in backbones}
+    return (parameters or 0) + sum(frozen.values()), (flops or 0) + sum(backbone.flops for backbone in backbones)
 
 
 def latency_seconds(predictor: Predictor) -> float:

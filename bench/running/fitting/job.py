@@ -21,7 +21,7 @@ from actionbench.bench.models.trainer_config import trainer_config
 from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.records.record import CURVE, PREDICTIONS, RECORD, VALIDATION, condition_file, read_condition
 from actionbench.bench.records.schema import Condition, FitMetadata, Fold, RunSpec
-from actionbench.bench.running.fitting.cost import latency_seconds
+from actionbench.bench.running.fitting.cost import latency_seconds, parameters_and_flops
 from actionbench.bench.running.fitting.tuning import tune
 from actionbench.bench.tasks.task import Outputs, Roles, Task, task_named
 from actionbench.datamodules.files.digests import digest
@@ -166,16 +166,17 @@ class Job:
         self, fold: int, trained: Trained, curve: list[Epoch], tuned: dict[str, Any], seconds: float
     ) -> FitMetadata:
         roles, predictor = trained.data.roles, trained.predictor
+        parameters, flops = parameters_and_flops(predictor)
         return FitMetadata(
             spec=self.spec,
             fold=fold,
             tested=len(roles["test"]),
             prior=self.task.prior([self.dataset.catalog.samples[i] for i in roles["train"]]),
             inputs=[list(view.input_shape) for view in predictor.views],
-            parameters=predictor.recognizer.parameter_count(),
+            parameters=parameters,
             epochs=len(curve) or None,
             tuned=tuned,
-            flops=predictor.recognizer.flops(),
+            flops=flops,
             train_seconds=round(seconds, 2),
             latency_seconds=round(latency_seconds(predictor), 6),
             environment=describe_machine() | predictor.recognizer.environment(),
