@@ -3,6 +3,7 @@
 Imports are local, so that only the commands that need torch wait for it.
 """
 
+import shlex
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -92,6 +93,38 @@ def fuse_command(arguments: Namespace) -> None:
 
     for final in fuse_rows(arguments.results_dir, arguments.rows, arguments.name):
         log.info("The final fusion is in %s", final)
+    show(rebuild(arguments.results_dir), arguments.results_dir)
+
+
+def remove_command(arguments: Namespace) -> None:
+    from actionbench.bench.report.leaderboard import OPENINGS, rebuild, refuse_foreign_files, show
+    from actionbench.bench.running.housekeeping import remove_rows
+
+    refuse_foreign_files(folder := arguments.results_dir)
+    number = remove_rows(folder, arguments.rows, arguments.table)
+    try:
+        for name in OPENINGS:  # One that is left with nothing to say would not be written again.
+            (folder / name).unlink(missing_ok=True)
+        show(rebuild(folder), folder)
+    finally:
+        undo = shlex.join(["actionbench", "restore", number, f"--results-dir={folder}"])
+        print(f"\nRemoved {', '.join(arguments.rows)}. To undo that: {undo}")
+
+
+def restore_command(arguments: Namespace) -> None:
+    from actionbench.bench.report.leaderboard import rebuild, show
+    from actionbench.bench.running.housekeeping import restore_rows
+
+    if kept := restore_rows(arguments.results_dir, arguments.number):
+        log.info("%d of the fits have been run again since. Their older copies stay in the trash.", kept)
+    show(rebuild(arguments.results_dir), arguments.results_dir)
+
+
+def rename_command(arguments: Namespace) -> None:
+    from actionbench.bench.report.leaderboard import rebuild, show
+    from actionbench.bench.running.housekeeping import rename_row
+
+    rename_row(arguments.results_dir, arguments.row, arguments.name, arguments.table)
     show(rebuild(arguments.results_dir), arguments.results_dir)
 
 

@@ -52,10 +52,27 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("candidate", type=Path, help="a results folder")
     sub.add_argument("--tolerance", type=float, default=0.02, help="a drop in the score to accept (default: 0.02)")
 
-    sub = command("fuse", "add the late fusion of rows that ran on the same folds")
+    def row_command(name: str, about: str) -> argparse.ArgumentParser:
+        sub = command(name, about)
+        sub.add_argument("--results-dir", type=Path, default=Path("runs"), metavar="DIR", help="default: runs")
+        return sub
+
+    sub = row_command("fuse", "add the late fusion of rows that ran on the same folds")
     sub.add_argument("rows", nargs="+", metavar="ROW", help="two or more names from the leaderboard")
-    sub.add_argument("--results-dir", type=Path, default=Path("runs"), metavar="DIR", help="default: runs")
     sub.add_argument("--name", help="the new row's name (default: theirs, joined)")
+
+    which_table = "a table's id, dataset or protocol, where a name is in several"
+    sub = row_command("remove", "move rows to the results folder's trash")
+    sub.add_argument("rows", nargs="+", metavar="ROW", help="names from the leaderboard")
+    sub.add_argument("--table", help=which_table)
+
+    sub = row_command("restore", "bring back rows that were removed")
+    sub.add_argument("number", help="what `remove` printed")
+
+    sub = row_command("rename", "give a row another name")
+    sub.add_argument("row", metavar="ROW", help="a name from the leaderboard")
+    sub.add_argument("name", metavar="NEW")
+    sub.add_argument("--table", help=which_table)
 
     def model_command(name: str, about: str) -> argparse.ArgumentParser:
         sub = command(name, about)

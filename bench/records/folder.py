@@ -82,17 +82,19 @@ class ResultsFolder:
         return Failure.read(file) if file.exists() else None
 
     def read(self) -> tuple[list[Record], list[Failure]]:
-        """Everything below the root, so that folders merge by copying one into another."""
-        records, failures = [], []
+        found = [one for _, one in self.contents()]
+        return [one for one in found if isinstance(one, Record)], [one for one in found if isinstance(one, Failure)]
+
+    def contents(self) -> Iterator[tuple[Path, Record | Failure]]:
+        """Everything below the root and where it lies, so that folders merge by copying one into another."""
         for file in find_files(self.root, {".json"}):
             try:
                 if file.name == RECORD:
-                    records.append(Record.read(file.parent))
+                    yield file.parent, Record.read(file.parent)
                 elif file.parent.name == "failures":
-                    failures.append(Failure.read(file))
+                    yield file, Failure.read(file)
             except (OSError, ValueError) as error:
                 log.warning("%s is damaged and left out: %s", file.parent, str(error).splitlines()[0])
-        return records, failures
 
     def _failure_file(self, spec: RunSpec, fold: Fold) -> Path:
         # Not named by source, so that a repaired model clears its own failure.

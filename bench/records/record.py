@@ -12,7 +12,7 @@ from actionbench.bench.tasks.task import Task, task_named
 from actionbench.datamodules.files.writing import as_csv, write_text
 
 RECORD, PREDICTIONS, VALIDATION = "record.json", "predictions.csv", "validation.csv"
-CURVE, CONDITIONS = "curve.csv", "conditions"
+CURVE, CONDITIONS, TITLE = "curve.csv", "conditions", "name.txt"
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ class Record:
     @cached_property
     def outcomes(self) -> Outcomes:
         return self.task.outcomes_type(self.predictions, self.spec.data.classes)
+
+    def title(self) -> str:
+        """The name that a user gave its row, if any."""
+        file = self.folder / TITLE
+        return " ".join(file.read_text("utf-8-sig", "replace").split()) if file.is_file() else ""
 
     def curve(self) -> pd.DataFrame | None:
         return pd.read_csv(self.folder / CURVE) if (self.folder / CURVE).exists() else None

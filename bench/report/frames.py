@@ -94,7 +94,7 @@ def _names(row: Row) -> dict[str, object]:
     return dict(
         zip(
             NAMES,
-            (spec.data.name, spec.split.protocol, spec.model, spec.ablation, row.variant),
+            (spec.data.name, spec.split.protocol, row.model, spec.ablation, "" if row.title else row.variant),
             strict=True,
         )
     )

@@ -24,6 +24,7 @@ class Row:
     found: dict[tuple[int, int], Record] = field(default_factory=dict)  # By seed and fold.
     failures: list[Failure] = field(default_factory=list)
     variant: str = ""  # What tells it from the model's other rows.
+    title: str = ""  # The name that a user gave it.
     rank: int | None = None  # Its tier. Chance has none.
     beats_chance: bool | None = None
     full: "Row | None" = None  # The same config without the ablation.
@@ -34,9 +35,22 @@ class Row:
         return task_named(self.spec.task)
 
     @property
+    def model(self) -> str:
+        """The model's name as it is shown. Ablations follow a renamed row."""
+        return self.title or (self.full and self.full.title) or self.spec.model
+
+    @property
     def name(self) -> str:
+        return self.title or self._named(self.model)
+
+    @property
+    def first_name(self) -> str:
+        """Its name if nothing were renamed."""
+        return self._named(self.spec.model)
+
+    def _named(self, model: str) -> str:
         ablation = self.spec.ablation if self.spec.ablation != "none" else ""
-        return " ".join(filter(None, [self.spec.model, ablation, self.variant and f"({self.variant})"]))
+        return " ".join(filter(None, [model, ablation, self.variant and f"({self.variant})"]))
 
     @cached_property
     def folds_done(self) -> dict[int, int]:

@@ -1,6 +1,6 @@
 """Arrange records into tables of comparable rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -120,6 +120,7 @@ def arrange(records: Sequence[Record], failures: Sequence[Failure], rank_by: str
     for table in tables:
         _name_variants(table.rows)
         _link_ablations(table.rows)
+        _give_titles(table.rows)
         _rank(table)
     return tables
 
@@ -177,6 +178,16 @@ def _link_ablations(rows: list[Row]) -> None:
     full = {base(row): row for row in rows if row.spec.ablation == "none"}
     for row in rows:
         row.full = full.get(base(row)) if row.spec.ablation != "none" else None
+
+
+def _give_titles(rows: list[Row]) -> None:
+    """A row that came later may have a renamed one's name. That one then says which record it is."""
+    for row in rows:
+        row.title = next(filter(None, (record.title() for record in row.found.values())), "")
+    uses = Counter(row.name for row in rows)
+    for renamed in {row if row.title else row.full for row in rows if uses[row.name] > 1}:
+        if renamed and renamed.title:
+            renamed.title += f" (record={renamed.spec.name(0, 'seed')[-8:]})"
 
 
 def _rank(table: Table) -> None:

@@ -17,6 +17,7 @@ from actionbench.bench.records.record import (
     CURVE,
     PREDICTIONS,
     RECORD,
+    TITLE,
     VALIDATION,
     Record,
     condition_file,
@@ -24,8 +25,8 @@ from actionbench.bench.records.record import (
     write_condition,
 )
 from actionbench.bench.records.schema import FitMetadata, RunSpec
-from actionbench.bench.statistics.rows import Row
-from actionbench.bench.statistics.tables import Table, read_tables
+from actionbench.bench.statistics.lookup import named_row
+from actionbench.bench.statistics.tables import read_tables
 from actionbench.datamodules.errors import InputError, suggest
 from actionbench.datamodules.files.digests import digest
 from actionbench.datamodules.files.writing import as_csv, write_text
@@ -124,7 +125,7 @@ def fuse_rows(results_dir: Path, names: Sequence[str], title: str | None = None)
         raise InputError("Name two or more different rows of the leaderboard.")
     tables = read_tables(results_dir)
     known = {row.name for table in tables for row in table.models}
-    found = [[_named_row(table, name) for name in names] for table in tables]
+    found = [[named_row(table.models, name) for name in names] for table in tables]
     for position, name in enumerate(names):
         if not any(rows[position] for rows in found):
             raise InputError(f"{results_dir} has no finished row {name}. {suggest(name, known) if known else ''}")
@@ -143,18 +144,9 @@ def fuse_rows(results_dir: Path, names: Sequence[str], title: str | None = None)
     return [final for final in finals if final]
 
 
-def _named_row(table: Table, name: str) -> Row | None:
-    rows = table.models
-    exact = [row for row in rows if row.name == name]
-    matches = exact or [row for row in rows if row.name.startswith(f"{name} (")]
-    if len(matches) > 1:
-        raise InputError(f"{name} has several rows. Name one of: {', '.join(repr(row.name) for row in matches)}")
-    return matches[0] if matches else None
-
-
 def _save_fusion(folder: Path, members: Sequence[Path], weights: list[float]) -> None:
     """With a copy of each member's model."""
-    scores = shutil.ignore_patterns(RECORD, CONDITIONS, PREDICTIONS, VALIDATION, CURVE, "*.onnx")
+    scores = shutil.ignore_patterns(RECORD, CONDITIONS, PREDICTIONS, VALIDATION, CURVE, TITLE, "*.onnx")
     for number, member in enumerate(members):
         shutil.copytree(member, member_folder(folder, number), ignore=scores)
     saved = _saved_models(members)
