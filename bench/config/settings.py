@@ -163,6 +163,7 @@ class Settings(Section):
     cache_views: bool
     threads: Annotated[int, Field(ge=1, le=1024)] | Literal["auto"]
     overrides: list[str]
+    has_config_dir: bool = False  # Whether the command named a folder of configs.
 
     @field_validator("cache_dir", mode="before")
     @classmethod

@@ -35,6 +35,7 @@ class Composer:
     def __init__(self, config_dir: str | os.PathLike[str] | None = None) -> None:
         if config_dir and not Path(config_dir).is_dir():
             raise InputError(f"The config folder {config_dir} does not exist.")
+        self.has_config_dir = bool(config_dir)
         config_dir = Path(config_dir or "conf").absolute()
         self.code_dirs = [str(Path.cwd()), str(config_dir.parent)]
         make_importable(self.code_dirs)
@@ -102,7 +103,7 @@ class Composer:
             resolved = self.resolve(["protocol=official", *overrides])
         self._added |= {key for key in flatten(_without_sections(resolved)) if key not in self._shared}
         with explained():
-            return Settings.model_validate(resolved | {"overrides": overrides})
+            return Settings.model_validate(resolved | {"overrides": overrides, "has_config_dir": self.has_config_dir})
 
     def sweep(self, arguments: Sequence[str]) -> list[Settings]:
         jobs = self.expand(arguments)

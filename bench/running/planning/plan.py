@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
+from actionbench.bench.config.hydra_adapter import literal
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import LITERAL, Composer
 from actionbench.bench.data.dataset import LIMB_LABELS, Dataset, list_dataset, read_dataset, refuse_broken_samples
@@ -32,7 +33,7 @@ from actionbench.datamodules.files.digests import digest
 log = logging.getLogger(__name__)
 
 # Overrides that say where and how fast a job runs. They are no part of the command that reproduces it.
-INCIDENTAL = ("hydra", "logger", "fold", "threads", "cache_", "results_dir", "rank_by", "ablation", "model=")
+INCIDENTAL = ("hydra", "logger", "fold", "threads", "cache_dir", "cache_views", "results_dir", "rank_by")
 
 
 def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
@@ -156,11 +157,15 @@ def runner_code(settings: Settings, dataset: Dataset, modalities: Iterable[str],
 
 def command(settings: Settings, ablation: str) -> str:
     """Paths become placeholders, so that records can be published and data can move."""
-    words = ["actionbench", "run"]
+    words = ["actionbench", "run", *(["--config-dir", "CONFIG_DIR"] if settings.has_config_dir else [])]
     for override in settings.overrides:
-        key = override.partition("=")[0]
-        if LITERAL.fullmatch(key) and not key.endswith("_pattern") and not re.fullmatch(r".*layout='\w+'", override):
-            override = f"{key}={key.rpartition('.')[2].upper()}"
-        if not override.lstrip("+").startswith(INCIDENTAL):
+        key, _, value = override.partition("=")
+        name = key.lstrip("+~")
+        is_path = LITERAL.fullmatch(key) and value not in ("", "null") and not key.endswith("_pattern")
+        if is_path and not re.fullmatch(r".*layout='\w+'", override):
+            # The dataset's are short, and the others say whose they are: ROOT and TRANSFER_ROOT.
+            override = f"{key}={name.removeprefix('dataset.').replace('.', '_').upper()}"
+        if re.split(r"[./@]", name)[0] not in (*INCIDENTAL, "ablation"):
             words.append(override)
-    return shlex.join([*words, f"model={settings.model['name']}", f"ablation={ablation}"])
+    is_plain = re.fullmatch(r"[A-Za-z_][\w+.-]*", ablation, re.ASCII)
+    return shlex.join([*words, f"ablation={ablation if is_plain else literal(ablation)}"])
