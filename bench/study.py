@@ -8,6 +8,7 @@ from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.console import log
 from actionbench.bench.records.schema import Failure
+from actionbench.bench.records.slices import refresh_slices
 from actionbench.bench.report.frames import leaderboard_frame
 from actionbench.bench.report.leaderboard import rebuild, refuse_foreign_files
 from actionbench.bench.running.launching.launch import launch
@@ -58,6 +59,9 @@ def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
     for settings, parts in fusions:
         if all(id(member) in job_of for member in parts):
             fuse_jobs(settings, [job_of[id(member)] for member in parts])
+
+    for job in {(id(job.dataset), job.results): job for job in jobs}.values():
+        refresh_slices(job.results.root, job.spec.data, job.dataset.catalog)
 
     settings = jobs[0].settings
     tables = rebuild(settings.results_dir, rank_by=settings.rank_by)

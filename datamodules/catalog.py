@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -60,6 +60,7 @@ class Sample:
         is_copy: Whether it is a ready-made augmentation, which trains and is never scored.
         limbs: What the upper and the lower limbs do, where that is labelled.
         sides: Its `split` in each of several official splits, where all are to be run.
+        attributes: Further columns, such as the camera. They slice the scores, and change no result.
     """
 
     id: str
@@ -70,6 +71,7 @@ class Sample:
     is_copy: bool = False
     limbs: tuple[str, ...] = ()
     sides: tuple[str, ...] = ()
+    attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 class Catalog:

@@ -28,7 +28,7 @@ def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
 
 def folds_frame(tables: Sequence[Table]) -> pd.DataFrame:
     rows = [
-        _names(row)
+        row_names(row)
         | {"seed": seed, "fold": fold, "samples": record.metadata.tested}
         | row.fold_scores[seed, fold]
         | {"table": table.id}
@@ -41,7 +41,7 @@ def folds_frame(tables: Sequence[Table]) -> pd.DataFrame:
 
 def conditions_frame(tables: Sequence[Table]) -> pd.DataFrame:
     rows = [
-        _names(row)
+        row_names(row)
         | {"kind": "transfer" if one.target else "corruption", "condition": one.name, "level": one.level}
         | score.named(table.task.primary)
         | {"table": table.id}
@@ -54,7 +54,7 @@ def conditions_frame(tables: Sequence[Table]) -> pd.DataFrame:
 
 def describe(table: Table, row: Row) -> dict[str, object]:
     spec = row.spec
-    facts = _names(row) | {
+    facts = row_names(row) | {
         "rank": row.rank,
         "beats_chance": row.beats_chance,
         "status": row.status,
@@ -89,7 +89,7 @@ def _score_names(tables: Sequence[Table]) -> list[str]:
     return list(dict.fromkeys(name for table in tables for name in table.task.scores))
 
 
-def _names(row: Row) -> dict[str, object]:
+def row_names(row: Row) -> dict[str, object]:
     spec = row.spec
     return dict(
         zip(

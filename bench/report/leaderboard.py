@@ -6,6 +6,7 @@ from pathlib import Path
 from actionbench.bench.console import results_console
 from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.report import content, figures, joints, verdicts
+from actionbench.bench.report.diagnosis import label_errors_frame, slices_frame
 from actionbench.bench.report.formats import (
     latex_grid,
     markdown_grid,
@@ -30,6 +31,8 @@ OPENINGS = {
     "leaderboard.csv": SCORES,
     "fold_scores.csv": SCORES,
     "condition_scores.csv": SCORES,
+    "slice_scores.csv": f"{SCORES}column,value,",
+    "label_errors.csv": r"dataset,protocol,sample_id,label,suggested_label,score,table\r?\n",
     "leaderboard.tex": r"% Needs \\usepackage",
     "leaderboard.md": r"# Leaderboard\s+## (?s:.*) Table [0-9a-f]{8}\.",
     "leaderboard.html": r"(?s:.*)<title>actionbench leaderboard</title>",
@@ -56,6 +59,8 @@ def rebuild(
         write_text(results_dir / "fold_scores.csv", spreadsheet_csv(folds_frame(tables)))
         if len(conditions := conditions_frame(tables)):
             write_text(results_dir / "condition_scores.csv", spreadsheet_csv(conditions))
+        write_text(results_dir / "slice_scores.csv", spreadsheet_csv(slices_frame(tables)))
+        write_text(results_dir / "label_errors.csv", spreadsheet_csv(label_errors_frame(tables)))
         write_text(results_dir / "leaderboard.tex", _latex(tables))
         images = _draw(tables, results_dir / "figures", pdf)
         write_text(results_dir / "leaderboard.md", _markdown(tables, images))

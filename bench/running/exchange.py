@@ -12,6 +12,7 @@ from actionbench.bench.data.splits.making import describe_data
 from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.records.record import PREDICTIONS, RECORD
 from actionbench.bench.records.schema import FitMetadata, RunSpec
+from actionbench.bench.records.slices import refresh_slices
 from actionbench.bench.tasks.task import task_named
 from actionbench.datamodules.files.digests import digest
 from actionbench.datamodules.files.names import valid_text
@@ -69,3 +70,4 @@ def import_predictions(file: Path, name: str, pretraining: str, dataset: Dataset
                     with results.publishing(spec, fold) as folder:
                         write_text(folder / PREDICTIONS, as_csv(predictions))
                         write_text(folder / RECORD, metadata.text())
+    refresh_slices(results.root, data, catalog)

@@ -1,6 +1,6 @@
 """Pool the predictions of several fits, and find which of them were trained apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,28 @@ class Pool:
             return Jackknife.of_mean(self.outcomes, self._averaged, self.replicates, name)
         by_replicate = None if self.replicates is Replicates.NONE else self._by_replicate
         return Jackknife.of(self.outcomes, by_replicate, self.replicates, name)
+
+    def jackknives_within(self, values: np.ndarray, name: str) -> list[Jackknife]:
+        """One for the predictions that have each of the values, in their sorted order."""
+        codes, found = pd.factorize(values, sort=True)
+
+        def left_out(units: np.ndarray, are_groups: bool) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
+            width = units.max() + 1
+            cells = self.outcomes.regrouped(codes * width + units)
+            (sums, score), owners = cells.statistic(name), np.asarray(cells.groups[1]) // width
+            sizes = cells.group_sizes if are_groups else cells.by_group()[:, 0]
+            for code in range(len(found)):
+                total = sums[own := owners == code].sum(axis=0)
+                yield float(score(total)), score(total - sums[own]), sizes[own]
+
+        groups = left_out(self.outcomes.groups[0], are_groups=True)
+        replicates = left_out(self._by_replicate.groups[0], are_groups=False)
+        return [
+            Jackknife(value, without_group, without_replicate, self.replicates, group_sizes, sizes)
+            for (value, without_group, group_sizes), (_, without_replicate, sizes) in zip(
+                groups, replicates, strict=True
+            )
+        ]
 
     @cached_property
     def _by_replicate(self) -> Outcomes:

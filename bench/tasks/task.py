@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from actionbench.datamodules.module import ActionDataModule
 
 SHORTEST_WINDOW = 0.05  # Seconds.
+LABEL_ERRORS = ("sample_id", "label", "suggested_label", "score")
 
 Roles = dict[str, np.ndarray]  # Positions in the catalog, for train, val and test.
 Outputs = Any  # What a model gives for some samples, with one item per sample.
@@ -120,6 +121,10 @@ class Task(ABC):
     def essentials(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """The columns that the primary score needs, for pooling many files in little memory."""
         return predictions
+
+    def label_errors(self, models: Sequence[Outcomes]) -> pd.DataFrame:
+        """The samples on which these models agree against the label, likeliest first."""
+        return pd.DataFrame(columns=LABEL_ERRORS)
 
     @abstractmethod
     def cut(self, whole: Source, reader: Reader, durations: Durations, window: float | None) -> list[Piece]:

@@ -143,7 +143,7 @@ def no_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> NoHe
     return NoHeaderError(f"{path}: no header line names the columns {', '.join(required)}. {found}")
 
 
-def report_unused(table: Table, known: Sequence[str]) -> None:
+def report_unused(table: Table, known: Sequence[str], are_slices: bool = False) -> None:
     """Name the columns that play no part, and refuse one that nearly has the name of a missing one."""
     absent = [name for name in known if name not in table.columns]
     unused = table.further_columns(known)
@@ -155,4 +155,5 @@ def report_unused(table: Table, known: Sequence[str]) -> None:
                 f"the column {name!r} looks like {meant[0]}. Name it that, or something unlike it."
             )
     if unused:
-        log.info("%s: these columns play no part: %s.", table.header.file, ", ".join(unused))
+        role = "can slice the scores, and play no part in training" if are_slices else "play no part"
+        log.info("%s: these columns %s: %s.", table.header.file, role, ", ".join(unused))

@@ -65,8 +65,8 @@ def read_manifests(
     for file in files:
         split = split_named_in(file.stem) if len(files) > 1 else ""
         bases = [*_split_folders(folders[0], split), *folders, file.parent]
-        rows, separator = _read_rows(file, needs_groups)
-        entries += [(row, _sample(row, bases, finder, modality, split, separator)) for row in rows]
+        rows, separator, further = _read_rows(file, needs_groups)
+        entries += [(row, _sample(row, bases, finder, modality, split, separator, further)) for row in rows]
 
     refuse_unclear_labels((row["label"], row.place) for row, _ in entries)
     for column in ("group", *LIMBS):
@@ -87,7 +87,8 @@ def split_in(row: Row) -> str:
     return SPLITS.get(row["split"].casefold(), "")
 
 
-def _read_rows(file: Path, needs_groups: bool) -> tuple[list[Row], str]:
+def _read_rows(file: Path, needs_groups: bool) -> tuple[list[Row], str, list[str]]:
+    """Its rows, its separator and its further columns."""
     text = read_lines(file)
     if len(text) > 2 * MOST_SAMPLES:
         raise InputError(f"{file}: it has {len(text):,} lines, and a dataset has at most {MOST_SAMPLES:,} samples.")
@@ -98,8 +99,9 @@ def _read_rows(file: Path, needs_groups: bool) -> tuple[list[Row], str]:
         parsed = [(n, LIST_LINE.fullmatch(line)) for n, line in lines if line and not line.startswith("#")]
         if not any(match for _, match in parsed):
             raise no_header(file, text, ["path", "label"]) from None
-        return [_list_row(file, number, match) for number, match in parsed], " "
-    return labelled(file, _with_known_names(table, needs_groups)), table.separator
+        return [_list_row(file, number, match) for number, match in parsed], " ", []
+    table = _with_known_names(table, needs_groups)
+    return labelled(file, table), table.separator, table.further_columns(["path", "duration", *OPTIONAL])
 
 
 def _with_known_names(table: Table, needs_groups: bool) -> Table:
@@ -116,7 +118,8 @@ def _with_known_names(table: Table, needs_groups: bool) -> Table:
         rows = [replace(row, cells=row.cells | {"duration": ""}) for row in rows]
     table = replace(table, columns=[renamed.get(column, column) for column in table.columns], rows=rows)
     # Times have had their own check, which knows `end_result` from an end.
-    report_unused(table, ["path", *(name for name in OPTIONAL if name not in ("start", "end")), *meanings])
+    known = ["path", *(name for name in OPTIONAL if name not in ("start", "end")), *meanings]
+    report_unused(table, known, are_slices=True)
     return table
 
 
@@ -148,7 +151,15 @@ def _split_folders(root: Path, split: str) -> list[Path]:
     return [path for path in sorted(root.iterdir()) if split and split_named_in(path.name) == split]
 
 
-def _sample(row: Row, bases: Sequence[Path], finder: PathFinder, modality: str, split: str, separator: str) -> Sample:
+def _sample(
+    row: Row,
+    bases: Sequence[Path],
+    finder: PathFinder,
+    modality: str,
+    split: str,
+    separator: str,
+    further: Sequence[str],
+) -> Sample:
     typed = PurePosixPath(row["path"].replace("\\", "/"))
     candidates = {base: Path(os.path.normpath(base / typed)) for base in bases}
     root = next((base for base in bases if not split or split_named_in(base.name) != split), bases[0])
@@ -172,6 +183,7 @@ def _sample(row: Row, bases: Sequence[Path], finder: PathFinder, modality: str, 
         group=row["group"],
         split=split_in(row) or split,
         limbs=tuple(row[limb] for limb in LIMBS if row[limb]),
+        attributes={column: row[column] for column in further},
     )
 
 

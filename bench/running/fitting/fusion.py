@@ -25,6 +25,7 @@ from actionbench.bench.records.record import (
     write_condition,
 )
 from actionbench.bench.records.schema import FitMetadata, RunSpec
+from actionbench.bench.records.slices import SLICES, read_slices
 from actionbench.bench.statistics.lookup import named_row
 from actionbench.bench.statistics.tables import read_tables
 from actionbench.datamodules.errors import InputError, suggest
@@ -79,6 +80,8 @@ class Fusion:
                     write_text(folder / PREDICTIONS, as_csv(fuse([part.predictions for part in parts])))
                     if is_validated:
                         write_text(folder / VALIDATION, as_csv(fuse(validation)))
+                    if slices := next(filter(None, (read_slices(part.folder) for part in parts)), None):
+                        write_text(folder / SLICES, slices.text())
                     if saved:
                         _save_fusion(folder, [part.folder for part in parts], weights)
                     write_text(folder / RECORD, self._metadata([part.metadata for part in parts], weights).text())
@@ -146,7 +149,7 @@ def fuse_rows(results_dir: Path, names: Sequence[str], title: str | None = None)
 
 def _save_fusion(folder: Path, members: Sequence[Path], weights: list[float]) -> None:
     """With a copy of each member's model."""
-    scores = shutil.ignore_patterns(RECORD, CONDITIONS, PREDICTIONS, VALIDATION, CURVE, TITLE, "*.onnx")
+    scores = shutil.ignore_patterns(RECORD, CONDITIONS, PREDICTIONS, VALIDATION, CURVE, SLICES, TITLE, "*.onnx")
     for number, member in enumerate(members):
         shutil.copytree(member, member_folder(folder, number), ignore=scores)
     saved = _saved_models(members)

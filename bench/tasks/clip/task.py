@@ -12,6 +12,7 @@ import pandas as pd
 from actionbench.baselines import fusion
 from actionbench.bench.data.splits.folds import TRAIN, Folds
 from actionbench.bench.tasks.clip import importing, pieces
+from actionbench.bench.tasks.clip.label_errors import label_errors
 from actionbench.bench.tasks.clip.outcomes import ClipOutcomes
 from actionbench.bench.tasks.clip.predictions import (
     TEXT_COLUMNS,
@@ -69,6 +70,7 @@ class ClipTask(Task):
 
     cut = staticmethod(pieces.cut)
     label = staticmethod(pieces.label)
+    label_errors = staticmethod(label_errors)
     read = staticmethod(read_predictions)
     read_imported = staticmethod(importing.read_imported)
 

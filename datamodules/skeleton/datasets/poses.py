@@ -12,7 +12,7 @@ from pydantic import Field
 from actionbench.datamodules.base.reader import Reader
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, readable, suggest
-from actionbench.datamodules.files.tables import Row, read_table
+from actionbench.datamodules.files.tables import Row, parse_table, read_lines, report_unused
 from actionbench.datamodules.labels import listing
 from actionbench.datamodules.labels.manifest import refuse_partial, split_in, split_named_in
 from actionbench.datamodules.labels.spelling import refuse_lookalikes, refuse_unclear_labels
@@ -67,7 +67,10 @@ def _beside_video(sample: Sample) -> Sample:
 
 
 def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | None) -> list[Sample]:
-    rows = read_table(root / "events.csv", ["game", "frame", "player", "label"], ["path", "group", "split"]).rows
+    file, required, optional = root / "events.csv", ["game", "frame", "player", "label"], ["path", "group", "split"]
+    table = parse_table(file, read_lines(file), required, optional)
+    report_unused(table, [*required, *optional], are_slices=True)
+    rows, further = table.rows, table.further_columns([*required, *optional])
     refuse_unclear_labels((row["label"], row.place) for row in rows)
     for column in tracking.NAMES:
         refuse_lookalikes(column, ((row[column], row.place) for row in rows))
@@ -80,6 +83,7 @@ def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | N
         source = Source(root / (row["path"].replace("\\", "/") or "tracking.csv"), part=part)
         name = f"{row['game']}/{row['player']}/{frame}"
         sample = Sample(name, row["label"], {"skeleton": source}, row["group"] or row["game"], split_in(row))
+        sample = replace(sample, attributes={column: row[column] for column in further})
         if (first := samples.setdefault(name, sample)) != sample:
             raise row.error(f"this game, frame and player also have the event {first.label!r}. Keep one.")
     refuse_partial([(row, row["group"]) for row in rows], "group")
