@@ -66,7 +66,7 @@ def label_error_grid(table: Table) -> Grid:
     if rows:
         note = (
             f"The good models agree against {len(errors):,} of the labels, on samples that they did not train on. "
-            "The score is how much more probable they find the suggested label. All are in label_errors.csv."
+            "The nearer the score is to 1, the less their usual mistakes explain it. All are in label_errors.csv."
         )
     elif good_models(table):
         note = "No label is in doubt: no models that are mostly right agree against one."

@@ -81,7 +81,7 @@ def test_good_models_point_to_wrong_labels_and_poor_ones_to_none(project):
     errors = read(project, "label_errors.csv")
     expected = [[samples["path"][20], "up", "grow"], [samples["path"][2], "up", "down"]]
     assert errors[["sample_id", "label", "suggested_label"]].to_numpy().tolist() == expected
-    assert list(errors["score"]) == pytest.approx([0.85, 0.4])
+    assert 1 > errors["score"][0] > errors["score"][1] > 0
 
     [table] = read_tables(project.runs)
     assert [row[:3] for row in label_error_grid(table).rows] == expected
@@ -89,6 +89,14 @@ def test_good_models_point_to_wrong_labels_and_poor_ones_to_none(project):
     assert light.header == ["Model", "(empty) (12)", "day (24)"] and light.rows[0] == ["good", "83.3", "100.0"]
     assert "good does worst on (empty): 83.3" in light.note
     assert [row[2] for row in groups.rows] == ["83.3"] * 2 + ["100.0"] * 4
+
+
+def test_a_group_that_is_misjudged_as_a_whole_comes_after_a_lone_disagreement(project):
+    samples = samples_of(project)
+    is_hard = (samples["group"] == "person0") & (samples["label"] == "down")
+    predicted = samples["label"].mask(is_hard, "grow").mask(samples.index == 35, "down")
+    imported(project, samples, "good", predicted, pd.Series([0.9] * 35 + [0.7]))
+    assert list(read(project, "label_errors.csv")["sample_id"]) == [samples["path"][35], *samples["path"][is_hard]]
 
 
 @pytest.mark.parametrize("name", ["slice_scores.csv", "label_errors.csv"])

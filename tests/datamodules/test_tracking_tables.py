@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from actionbench.bench.data.dataset import read_dataset
+from actionbench.bench.data.slices import slice_columns
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.skeleton.formats import tracking
@@ -72,6 +73,11 @@ def test_events_spell_each_name_one_way(tmp_path, second, cause):
     written(tmp_path / "events.csv", f"{HEADER}G0,5,7,a,A\n{second}\n")
     with pytest.raises(InputError, match=f"line 3: the {cause}"):
         listed(tmp_path, "dataset=poses")
+
+
+def test_further_columns_of_events_are_slices(tmp_path):
+    written(tmp_path / "events.csv", "game,frame,player,label,venue\nG0,5,7,a,Hall\nG1,5,7,b,hall\nG2,5,7,a,\n")
+    assert slice_columns(listed(tmp_path, "dataset=poses").catalog) == {"venue": ["hall", "hall", ""]}
 
 
 def test_two_spellings_of_a_group_are_one(tmp_path):
