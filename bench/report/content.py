@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from actionbench.bench.grids import Facts, Grid, both, count, decimal, grid, interval, percent, text
 from actionbench.bench.report import joints
+from actionbench.bench.report.diagnosis import label_error_grid, slice_grids
 from actionbench.bench.report.frames import describe
 from actionbench.bench.report.verdicts import against_chance, heading, primary_score, sample_size, terms
 from actionbench.bench.statistics.tables import CHANCE, FEW_GROUPS, Table, shuffled_twins
@@ -82,7 +83,7 @@ def main_grids(table: Table) -> list[Grid]:
 
 
 def diagnosis_grids(table: Table) -> list[Grid]:
-    return []
+    return [*slice_grids(table), label_error_grid(table)]
 
 
 def given_grid(table: Table) -> Grid:
