@@ -9,6 +9,7 @@ from actionbench.bench.data.slices import GROUP
 from actionbench.bench.records.slices import read_slices
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
+from actionbench.bench.tasks.outcomes import Outcomes
 
 MOST_INTERVALS = 50  # Per column. Each interval is worked out on its own.
 MOST_JUDGES = 5
@@ -20,13 +21,13 @@ def slice_scores(table: Table, row: Row) -> dict[str, pd.DataFrame]:
     if primary not in row.scores:
         return {}
     for column, values in _columns(table.models[0] if row.is_chance else row, row).items():
-        scores[column] = found = _scores(row, values)
+        scores[column] = found = _scores(row.outcomes.regrouped(values), primary)
         if len(found) <= MOST_INTERVALS:
             estimates = [part.estimate for part in row.pool.jackknives_within(values, primary)]
             found["low"], found["high"] = [one.low for one in estimates], [one.high for one in estimates]
     if table.spec.data.has_groups:
         # Intervals come from how groups differ, so one group has none.
-        scores[GROUP] = _scores(row, row.outcomes.table[GROUP].to_numpy())
+        scores[GROUP] = _scores(row.outcomes, primary)
     return scores
 
 
@@ -45,13 +46,13 @@ def _columns(source: Row, row: Row) -> dict[str, np.ndarray]:
     for slices in filter(None, (read_slices(record.folder) for record in source.records)):
         for name, values in slices.columns.items():
             known[name].update(zip(slices.sample_ids, values, strict=True))
-    columns = {name: row.outcomes.table["sample_id"].map(values) for name, values in known.items()}
-    return {name: values.to_numpy() for name, values in columns.items() if values.notna().all()}
+    tested = row.outcomes.table["sample_id"].tolist() if known else []
+    columns = {name: list(map(values.get, tested)) for name, values in known.items()}
+    return {name: np.array(values, dtype=object) for name, values in columns.items() if None not in values}
 
 
-def _scores(row: Row, values: np.ndarray) -> pd.DataFrame:
-    sliced = row.outcomes.regrouped(values)
-    sums, score = sliced.statistic(row.task.primary)
+def _scores(sliced: Outcomes, name: str) -> pd.DataFrame:
+    sums, score = sliced.statistic(name)
     scores, samples = score(sums), sliced.group_sizes
     worst = np.zeros(len(scores), bool)
     worst[np.lexsort((-samples, scores))[0]] = scores.min() < scores.max()  # Of equals, the largest.

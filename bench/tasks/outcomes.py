@@ -89,7 +89,11 @@ class Outcomes(ABC):
     @cached_property
     def group_sizes(self) -> np.ndarray:
         """Distinct samples per group: predicting a sample again is not more data."""
-        return np.bincount(self.groups[0][~self.table["sample_id"].duplicated().to_numpy()])
+        return np.bincount(self.groups[0][self._is_first])
+
+    @cached_property
+    def _is_first(self) -> np.ndarray:
+        return ~self.table["sample_id"].duplicated().to_numpy()
 
     def by_group(self, weights: np.ndarray | None = None, column: np.ndarray | int = 0, width: int = 1) -> np.ndarray:
         """Sum the weights into a (groups, width) table."""
