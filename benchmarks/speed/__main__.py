@@ -40,7 +40,7 @@ Figures = dict[str, Any]
 def alone(function: Callable[..., Any], *arguments: object) -> Any:
     """In a process of its own, so that no allocator setting or thread carries over."""
     with ProcessPoolExecutor(1, PROCESSES) as pool:
-        return pool.submit(function, *arguments).record()
+        return pool.submit(function, *arguments).result()
 
 
 def seconds(*arguments: object) -> float:
