@@ -188,12 +188,17 @@ def overview_grids(tables: Sequence[Table]) -> list[Grid]:
     titles = [f"{t} {table.id}" if titles.count(t) > 1 else t for t, table in zip(titles, tables, strict=True)]
     titles = [f"{title}, {t.task.scores[t.measure].noun}" for title, t in zip(titles, tables, strict=True)]
     cells = [
-        {r.name: f"{100 * r.score.value:.1f}" + f" (rank {r.rank})" * bool(r.rank) for r in t.ranked} for t in tables
+        {
+            row.name: f"{100 * row.score.value:.1f}" + f" (rank {row.rank})" * bool(row.rank)
+            for row in table.ranked
+            if not row.spec.changes or row.effect is None
+        }
+        for table in tables
     ]
     in_order = dict.fromkeys(name for column in sorted(cells, key=len, reverse=True) for name in column)
     names = sorted(in_order, key=lambda name: name == CHANCE)
     rows = [[name, *(column.get(name, "") for column in cells)] for name in names]
-    note = "Percent. Rows of one rank cannot be told apart. Scores from different columns are not comparable."
+    note = "Percent, without ablations. A rank is a tier, as in each table. Different columns are not comparable."
     inflation = grid(
         "Inflation from shuffled folds",
         [

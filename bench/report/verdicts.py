@@ -10,6 +10,7 @@ from actionbench.bench.statistics.tables import FEW_GROUPS, Table
 from actionbench.bench.tasks.task import Score
 
 DIFFERENCE_TO_DETECT = 0.05
+MOST_NAMED = 5
 FITTED_ONLY = (
     "One split and one seed cannot show how much training varies, so this speaks of these fitted models only, "
     "and not of their methods. Use protocol=kfold, or add repeats."
@@ -81,25 +82,22 @@ def verdict(table: Table) -> str:
     if not any(row.beats_chance for row in table.models):
         level = _amount(chance, interval=False)
         return f"No model beats chance, which has {level}. The highest is {best.name}, with {amount}."
+    if not others:
+        return f"{best.name} beats chance, with {amount}."
     lead = f"{'Of these fitted models, ' * (table.replicates is Replicates.NONE)}{best.name} leads with {amount}"
     if not (tied := [chance.name] * (not best.beats_chance) + [row.name for row in others if row.rank == 1]):
         return f"{lead}, and is significantly better than every other row."
-    listed = ", ".join(tied[:3]) + (f" and {len(tied) - 3} more" if len(tied) > 3 else "")
+    *first, last = tied if len(tied) <= MOST_NAMED else [*tied[: MOST_NAMED - 1], f"{len(tied) - MOST_NAMED + 1} more"]
+    listed = f"{', '.join(first)} or {last}" if first else last
     return f"{lead}, but is not significantly better than {listed}."
 
 
 def against_chance(table: Table) -> str:
-    """Empty where none does, which the verdict says."""
+    """Empty where the verdict has said it."""
     count, total = sum(bool(row.beats_chance) for row in table.models), len(table.models)
-    if total == 1:
-        return "It beats chance." * count
-    return (
-        ""
-        if not count
-        else "Every row beats chance."
-        if count == total
-        else f"{count} of the {total} rows beat chance."
-    )
+    if total == 1 or not count:
+        return ""
+    return "Every row beats chance." if count == total else f"{count} of the {total} rows beat chance significantly."
 
 
 def explanation(row: Row) -> str:
@@ -126,7 +124,7 @@ def sample_size(table: Table) -> Iterator[str]:
     if table.test_groups < 2:
         return
     needed = groups_needed(table.gaps, table.test_groups, DIFFERENCE_TO_DETECT)
-    unit = "groups" if table.spec.data.has_groups else "samples"
+    unit = "groups" if table.spec.data.has_groups else "distinct samples"
     advice = " Training varies more than testing here, so add seeds too." * is_training_noisier(table.gaps)
     yield (
         f"To detect {100 * DIFFERENCE_TO_DETECT:g} points you need about {needed:,} {unit}, "

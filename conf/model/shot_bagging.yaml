@@ -2,7 +2,7 @@ defaults:
   - shared/shot@_here_
   - _self_
 
-about: Bagged trees on those seven features.
+about: Bagged trees on seven features of a shot's key frame.
 estimator:
   estimator:
     _target_: sklearn.ensemble.BaggingClassifier

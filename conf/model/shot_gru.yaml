@@ -1,4 +1,4 @@
-about: A GRU on those seven features over the second before the key frame.
+about: A GRU on a shot's seven features over the second before the key frame.
 views:
   angles:
     _target_: actionbench.datamodules.skeleton.shot_views.ShotSeries

@@ -2,7 +2,7 @@ defaults:
   - shared/shot@_here_
   - _self_
 
-about: Nearest neighbours on those seven features.
+about: Nearest neighbours on seven features of a shot's key frame.
 estimator:
   estimator:
     _target_: sklearn.neighbors.KNeighborsClassifier

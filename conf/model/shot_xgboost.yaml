@@ -2,7 +2,7 @@ defaults:
   - shared/shot@_here_
   - _self_
 
-about: XGBoost on those seven features.
+about: XGBoost on seven features of a shot's key frame.
 estimator:
   estimator:
     _target_: xgboost.XGBClassifier

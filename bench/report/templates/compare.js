@@ -23,7 +23,7 @@ function byKind(kind, keys, scores) {
   const widest = [...sums].sort(([, a], [, b]) => Math.abs(b[1] - b[2]) - Math.abs(a[1] - a[2]));
   const rows = widest.slice(0, MOST_LISTED).map(([key, [n, a, b]]) => [key, n, percent(a / n), percent(b / n), points((a - b) / n)]);
   const note = `Percent right, with those that weigh most on the difference first.${listed(sums.size)}`;
-  return tableBlock(`By ${kind.toLowerCase()}`, [kind, "Samples", "This", "Other", "Difference"], rows, 1, note);
+  return tableBlock(`By ${kind.toLowerCase()}`, [kind, "Samples", "This", "Other", "Gain"], rows, 1, note);
 }
 
 function onlyRight(name, samples, right, wrong) {

@@ -39,6 +39,7 @@ class Fusion:
     name: str
     members: Sequence[RunSpec]
     command: str
+    about: str = ""
 
     @cached_property
     def spec(self) -> RunSpec:
@@ -56,7 +57,7 @@ class Fusion:
             pretraining=" + ".join(pretraining) or "none",
             imported=any(member.imported for member in self.members),
             command=self.command,
-            about=f"The late fusion of {' and '.join(member.model for member in self.members)}.",
+            about=self.about or f"The late fusion of {' and '.join(member.model for member in self.members)}.",
             reductions=list(dict.fromkeys(one for member in self.members for one in member.reductions)),
         )
 

@@ -32,8 +32,8 @@ def members(composer: Composer, fusion: Settings) -> list[Settings]:
 
 def fuse_jobs(settings: Settings, jobs: Sequence[Job]) -> None:
     """A fold that a member failed is left out, so the fusion's row shows as incomplete."""
-    results = jobs[0].results
-    fusion = Fusion(results, settings.model["name"], [job.spec for job in jobs], command(settings, "none"))
+    results, name, about = jobs[0].results, settings.model["name"], str(settings.model.get("about") or "").strip()
+    fusion = Fusion(results, name, [job.spec for job in jobs], command(settings, "none"), about)
     for fold in jobs[0].wanted:
         if fold != "final" and all(results.has(job.spec, fold) for job in jobs):
             fusion.write_fold([Record.read(results.place(job.spec, fold)) for job in jobs])

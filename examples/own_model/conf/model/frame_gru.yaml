@@ -12,6 +12,7 @@ lr: 3e-3
 
 ablations:
   no_gru:
+    about: The mean over time, in place of the GRU.
     network: {recurrent: false}
 
 search:
