@@ -34,9 +34,13 @@ class Recognizer(ABC):
 
     A subclass is given those of these that its `__init__` asks for: `classes` (the names, in the order of the
     targets), `num_classes`, `input_shape`, `input_shapes`, `seed`, `device` and `max_epochs`.
+
+    One that sets `uses_labels = False` is given every class of the dataset, and samples whose targets are all -1.
+    It runs once, whatever `protocol.per_class` is.
     """
 
     behaviour_version: ClassVar[int] = 1
+    uses_labels: ClassVar[bool] = True
 
     @abstractmethod
     def fit(self, data: Data, scratch: Path, on_epoch: OnEpoch) -> list[Epoch] | None:

@@ -61,6 +61,10 @@ class ActionDataModule(pl.LightningDataModule):
         # A spawned process maps the cache itself.
         return {**vars(self), "_rows": [], "_resident": []}
 
+    def hide_labels(self) -> None:
+        """For a model that needs only the names of the classes, and so can know all of them."""
+        self.classes, self._targets = self.catalog.classes, torch.full_like(self._targets, -1)
+
     def prepare_data(self) -> None:
         if self._rows:
             return

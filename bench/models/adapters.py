@@ -62,9 +62,13 @@ class Adapter(ABC):
     def pretrained_weights(self) -> dict[str, str]:
         return {}
 
+    @property
+    def uses_labels(self) -> bool:
+        return True
+
     def needs_validation(self, trainer: TrainerConfig) -> bool:
         """Whether a final model must first be trained with validation data set aside."""
-        return True
+        return self.uses_labels
 
     def _offered(self, classes: Sequence[str], views: Sequence[View]) -> dict[str, Any]:
         shapes = [view.input_shape for view in views]
@@ -165,6 +169,10 @@ class CustomAdapter(Adapter):
     key = "recognizer"
     settings = ("recognizer",)
     built_to_load = ("recognizer",)
+
+    @property
+    def uses_labels(self) -> bool:
+        return getattr(locate(self.model.config["recognizer"]["_target_"]), "uses_labels", True)
 
     def build(self, classes: Sequence[str], trainer: TrainerConfig, seed: int | None) -> Recognizer:
         offered = self._offered(classes, self.model.views)

@@ -50,6 +50,11 @@ class RunSpec(Part):
         return self.name(0, *ignored).replace("-fold0-", "-")
 
     @property
+    def per_class(self) -> int | None:
+        """The most labels of each class that a fit sees: 0 for a model that uses none, and None for all of them."""
+        return self.config.get("protocol", {}).get("per_class")
+
+    @property
     def is_leaky(self) -> bool:
         return self.split.is_shuffled or self.split.shared_groups > 0 or bool(self.data.leak)
 

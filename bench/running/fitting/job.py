@@ -94,9 +94,12 @@ class Job:
 
     def datamodule(self, model: Model, roles: Roles, seed: int) -> "ActionDataModule":
         batch_size = model.config.get("batch_size") or self.settings.trainer.batch_size
-        return self.task.datamodule(
+        data = self.task.datamodule(
             self.dataset, model.views, roles, batch_size, seed, self.settings.trainer.balance_classes
         )
+        if not model.adapter.uses_labels:
+            data.hide_labels()
+        return data
 
     def fit(self, fold: Fold, on_epoch: OnEpoch) -> None:
         """The caller holds the record's lock."""

@@ -123,7 +123,9 @@ def _spec(request: Request, dataset: Dataset, data: DatasetInfo, split: SplitInf
         config["dataset"] |= {} if value is None else {key: digest(value)[:8] if isinstance(value, dict) else value}
     if LIMB_LABELS in request.model.needs:
         config["dataset"]["limbs"] = digest([sample.limbs for sample in dataset.catalog.samples])[:8]
-    if refit:
+    if not request.model.adapter.uses_labels:
+        config["protocol"] = {"per_class": 0}
+    elif refit:
         config["protocol"] = {"refit": True}
     if request.base.adapter.uses_trainer or request.model.adapter.uses_trainer:
         config["trainer"] = settings.trainer.decisive

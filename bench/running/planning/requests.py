@@ -137,6 +137,8 @@ def _check_model(request: Request) -> None:
     with _named(settings, request.ablation):
         request.model.check()
         request.base.weights, request.model.weights  # noqa: B018 (A failed download shows now.)
+        if settings.tune.trials and not request.model.adapter.uses_labels:
+            raise InputError("It uses no labels, and tuning would choose by them. Run it without tune.trials.")
         if settings.tune.trials:
             check_search(request.model, settings.model.get("search"))
 
