@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Sequence
 
 import torch
 from torch import nn
@@ -20,4 +21,14 @@ def count_flops(network: nn.Module, *inputs: torch.Tensor) -> int:
         counter,
     ):
         network(*inputs)
+    return counter.get_total_flops()
+
+
+def count_flops_by_shape(network: nn.Module, shape: Sequence[int]) -> int:
+    """The same without any arithmetic, for a large network whose steps do not depend on its input's values."""
+    tensors = (*network.named_parameters(), *network.named_buffers())
+    empty = {name: torch.empty_like(tensor, device="meta") for name, tensor in tensors}
+    inputs = torch.empty(*shape, dtype=next(network.parameters()).dtype, device="meta")
+    with torch.no_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        torch.func.functional_call(network, empty, inputs)
     return counter.get_total_flops()

@@ -28,9 +28,11 @@ class HubModel(Pretrained):
 
     @staticmethod
     def expects(name: str) -> Expects:
-        processor, config = load_from(name, "AutoImageProcessor"), load_from(name, "AutoConfig")
+        config = load_from(name, "AutoConfig")
+        processor = load_from(name, "AutoVideoProcessor" if config.model_type == "vjepa2" else "AutoImageProcessor")
         sides = processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size
-        size, frames = sides.get("height") or sides.get("shortest_edge"), getattr(config, "num_frames", None)
+        size, vision = sides.get("height") or sides.get("shortest_edge"), getattr(config, "vision_config", config)
+        frames = getattr(vision, "num_frames", None) or getattr(vision, "frames_per_clip", None)
         # Something-Something's models see frames that are spread over the clip, however long it is.
         fps = None if "ssv2" in name.lower() else FRAME_RATES.get((config.model_type, frames or 0))
         return Expects(size, processor.image_mean, processor.image_std, frames, fps, _measure(processor, size))
@@ -100,7 +102,8 @@ def _measure(processor: Any, size: int) -> Levels:
     """Processors also rescale, shift, skip their normalisation or swap channels, each by settings of its own."""
 
     def level(*colour: int) -> np.ndarray:
-        pixels = processor(np.full((size, size, 3), colour, np.uint8), return_tensors="pt")["pixel_values"]
+        output = processor([np.full((size, size, 3), colour, np.uint8)], return_tensors="pt")
+        pixels = output[processor.model_input_names[0]]
         return pixels[..., pixels.shape[-2] // 2, pixels.shape[-1] // 2].flatten().double().numpy()
 
     black, white, red = level(0, 0, 0), level(255, 255, 255), level(255, 0, 0)

@@ -58,6 +58,8 @@ class Pretrained(nn.Module, ABC):
     """
 
     new_layers: tuple[str, ...] = ()
+    unused_on_frames: tuple[str, ...] = ()  # Layers that `forward` does not run, such as a text encoder's.
+    reads_clips = False  # For a backbone: whether its batch is the frames of one clip, in order.
     gain: torch.Tensor
     offset: torch.Tensor
 
@@ -98,6 +100,14 @@ class Pretrained(nn.Module, ABC):
     def convert(self, weights: Weights) -> Weights:
         """A file's tensors under the names that the network has for them."""
         return weights
+
+    def drop(self, *prefixes: str) -> None:
+        """Remove the layers and weights whose names start so. Loading then passes over them."""
+        for path, module in list(self.body.named_modules()):
+            for name, _ in [*module.named_children(), *module.named_parameters(recurse=False)]:
+                if f"{path}.{name}.".lstrip(".").startswith(prefixes):
+                    delattr(module, name)
+        self.new_layers += prefixes
 
     def normalised(self, pixels: torch.Tensor) -> torch.Tensor:
         """From the Frames view's levels, which are bytes divided by 64, less 2. Channels are the second axis."""

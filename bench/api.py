@@ -8,7 +8,7 @@ import pandas as pd
 
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.console import take_over_output
-from actionbench.bench.models.loading import load_model
+from actionbench.bench.models.loading import open_model
 from actionbench.bench.models.predictor import Location, Predictor
 from actionbench.bench.report.frames import leaderboard_frame
 from actionbench.bench.running.planning.plan import distinct, plan
@@ -68,14 +68,22 @@ def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = Non
     return jobs[0].datamodule(jobs[0].model, jobs[0].folds.roles(chosen), jobs[0].settings.seed)
 
 
-def load(folder: Location, trust: str | Collection[str] = ()) -> Predictor:
+def load(
+    folder: Location,
+    trust: str | Collection[str] = (),
+    classes: Sequence[str] | None = None,
+    descriptions: Location | None = None,
+) -> Predictor:
     """Load a saved model once, to label many files or arrays.
 
     Args:
-        folder: One from a results folder's `records/` or `models/`.
+        folder: One from a results folder's `records/` or `models/`, or "zero_shot".
         trust: The modules of your own whose classes the model may build, such as "my_models".
+        classes: For "zero_shot", the names to choose from.
+        descriptions: For "zero_shot", a table with the columns `label` and `description`.
     """
-    return load_model(Path(folder), [trust] if isinstance(trust, str) else trust)
+    trusted = [trust] if isinstance(trust, str) else trust
+    return open_model(Path(folder), trusted, classes, Path(descriptions) if descriptions else None)
 
 
 def predict(

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from actionbench.baselines.pretrained import Expects
-from actionbench.baselines.video.images import image_model
+from actionbench.baselines.video.backbones import backbone_type
 
 # timm's residual blocks have one of these.
 SHORTCUTS = ("downsample", "shortcut", "has_skip")
@@ -33,7 +33,10 @@ class ImageBackbone(nn.Module):
         mean_std_only: bool = False,
     ) -> None:
         super().__init__()
-        self.images = image_model(name)(0, name, pretrained, weights_file, mean_std_only)
+        self.images = backbone_type(name)(0, name, pretrained, weights_file, mean_std_only)
+        if self.images.reads_clips:
+            raise ValueError(f"{name} reads whole clips. Fine-tune it with model=last_blocks.")
+        self.images.drop(*self.images.unused_on_frames)
         size = self.expects(name).size
         with torch.no_grad():
             self.out_features = self.images.eval()(torch.zeros(1, in_channels, size, size))[0].shape[1]
@@ -44,11 +47,11 @@ class ImageBackbone(nn.Module):
 
     @staticmethod
     def expects(name: str) -> Expects:
-        return image_model(name).expects(name)
+        return backbone_type(name).expects(name)
 
     @staticmethod
     def revision(name: str) -> str | None:
-        return image_model(name).revision(name)
+        return backbone_type(name).revision(name)
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         self.frames = clips.shape[2]

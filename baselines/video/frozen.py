@@ -1,5 +1,6 @@
-"""An image model whose weights stay as they are, for the Embeddings view."""
+"""An image or video model whose weights stay as they are, for the Embeddings view."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -8,11 +9,12 @@ from weakref import WeakValueDictionary
 import numpy as np
 import torch
 
-from actionbench.baselines.flops import count_flops
-from actionbench.baselines.pretrained import Expects, local_state
+from actionbench.baselines.flops import count_flops_by_shape
+from actionbench.baselines.pretrained import Expects, Pretrained, local_state
 from actionbench.baselines.training.backends import full_fp32
 from actionbench.baselines.training.compute_mode import has_native_bf16
-from actionbench.baselines.video.images import image_model
+from actionbench.baselines.video.backbones import backbone_type
+from actionbench.baselines.video.image_text import ImageText
 
 BATCH = 16
 DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
@@ -44,25 +46,39 @@ class FrozenEncoder:
 
     @staticmethod
     def expects(name: str) -> Expects:
-        return image_model(name).expects(name)
+        return backbone_type(name).expects(name)
 
     @staticmethod
     def revision(name: str) -> str | None:
-        return image_model(name).revision(name)
+        return backbone_type(name).revision(name)
 
     @property
     def weights(self) -> dict[str, str]:
         return self._loaded.weights
 
-    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, ...]:
         return self._loaded.encode(images)
 
-    def cost(self, size: int) -> tuple[int, int]:
-        """Its parameters, and its FLOPs for one image of that side."""
-        network, flops = self._loaded.network, self._loaded.flops
-        if size not in flops:
-            flops[size] = count_flops(network, torch.zeros(1, 3, size, size))
-        return sum(weight.numel() for weight in network.parameters()), flops[size]
+    @property
+    def reads_clips(self) -> bool:
+        return self._loaded.network.reads_clips
+
+    @property
+    def reads_text(self) -> bool:
+        return isinstance(self._loaded.network, ImageText)
+
+    def embed_text(self, sentences: Sequence[str]) -> np.ndarray:
+        """In the space of the summaries."""
+        return self._loaded.embed_text(tuple(sentences))
+
+    def cost(self, frames: int, size: int) -> tuple[int, int]:
+        """Its parameters, and its FLOPs for that many frames of that side."""
+        network = self._loaded.network
+        used = [one for name, one in network.body.named_parameters() if not name.startswith(network.unused_on_frames)]
+        return sum(map(torch.numel, used)), count_flops_by_shape(network, (frames, 3, size, size))
+
+    def shorten(self, network: Pretrained) -> None:
+        """A subclass may leave out a part of the network, once its weights are loaded."""
 
     def __getstate__(self) -> dict[str, object]:
         return asdict(self)
@@ -81,19 +97,28 @@ class FrozenEncoder:
 
 class _Loaded:
     def __init__(self, encoder: FrozenEncoder, device: torch.device) -> None:
-        self.network = image_model(encoder.name)(0, encoder.name, True, encoder.weights_file, encoder.mean_std_only)
+        self.network = backbone_type(encoder.name)(0, encoder.name, True, encoder.weights_file, encoder.mean_std_only)
         self.weights = self.network.load()
+        encoder.shorten(self.network)
         self.device, self.dtype = device, DTYPES[encoder.precision]
         self.network.to(self.device, self.dtype).eval()
-        self.flops: dict[int, int] = {}  # By the side of an image.
+        self.texts: dict[tuple[str, ...], np.ndarray] = {}  # Every fold asks for the same.
 
     @torch.inference_mode()
-    def encode(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def encode(self, images: np.ndarray) -> tuple[np.ndarray, ...]:
         pixels = torch.from_numpy(images).to(self.device).permute(0, 3, 1, 2)
         with full_fp32:
-            outputs = [self.network((part / 64 - 2).to(self.dtype)) for part in pixels.split(BATCH)]
-        summaries, maps = (torch.cat(parts).float().cpu().numpy() for parts in zip(*outputs, strict=True))
-        return summaries, maps
+            batches = [pixels] if self.network.reads_clips else pixels.split(BATCH)
+            outputs = [self.network((part / 64 - 2).to(self.dtype)) for part in batches]
+        return tuple(torch.cat(parts).float().cpu().numpy() for parts in zip(*outputs, strict=True))
+
+    @torch.inference_mode()
+    def embed_text(self, sentences: tuple[str, ...]) -> np.ndarray:
+        assert isinstance(self.network, ImageText)
+        if sentences not in self.texts:
+            with full_fp32:
+                self.texts[sentences] = self.network.embed_text(sentences).float().cpu().numpy()
+        return self.texts[sentences]
 
 
 # The models of a sweep share one copy.

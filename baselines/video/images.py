@@ -2,7 +2,6 @@
 
 import inspect
 import math
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,6 +10,9 @@ from actionbench.baselines.hub import HubModel, hub_commit
 from actionbench.baselines.pretrained import Expects, Pretrained, Weights, WeightsError, fetching
 
 Features = tuple[torch.Tensor, torch.Tensor]
+
+HUB_PREFIXES = ("hf-hub:", "hf_hub:")
+TIMM_PREFIXES = ("timm/", *HUB_PREFIXES)
 
 
 class TimmImages(Pretrained):
@@ -22,7 +24,7 @@ class TimmImages(Pretrained):
     @staticmethod
     def revision(name: str) -> str | None:
         repository = _timm_settings(name).hf_hub_id
-        return hub_commit(repository, name.partition("@")[2] or None) if repository else None
+        return _commit(repository, name) if repository else None
 
     def build(self, num_classes: int) -> Any:
         body = self._create(pretrained=False)
@@ -32,14 +34,14 @@ class TimmImages(Pretrained):
 
     def download(self) -> Weights:
         # Given a commit, timm reads a cached file without asking the Hub.
-        commit = self.revision(self.name)
-        source = {"hf_hub_id": f"{_timm_settings(self.name).hf_hub_id}@{commit}"} if commit else {}
+        commit = None if self.name.startswith(HUB_PREFIXES) else self.revision(self.name)
+        source = {"hf_hub_id": f"{_timm_settings(self.name).hf_hub_id}@{commit}"} if commit else None
         return self._create(pretrained=True, pretrained_cfg_overlay=source).state_dict()
 
     def forward(self, images: torch.Tensor) -> Features:
         features = self.body.forward_features(self.normalised(images))
         is_last = getattr(self.body, "output_fmt", "") == "NHWC"
-        return self.body.forward_head(features, pre_logits=True), features if is_last else _as_map(features)
+        return self.body.forward_head(features, pre_logits=True), features if is_last else as_map(features)
 
     def _create(self, **options: Any) -> Any:
         import timm
@@ -60,7 +62,7 @@ class HubImages(HubModel):
     def forward(self, images: torch.Tensor) -> Features:
         options = {} if self.mean_std_only else self._options(images)
         features = self.body(self.normalised(images), **options).last_hidden_state
-        patches = _as_map(features)
+        patches = as_map(features)
         has_class_token = features.ndim == 3 and features.shape[1] > patches.shape[1] ** 2
         return features[:, 0] if has_class_token else patches.mean(dim=(1, 2)), patches
 
@@ -75,26 +77,29 @@ class HubImages(HubModel):
         return options
 
 
-def image_model(name: str) -> type[Pretrained]:
-    is_hubs = ("/" in name and not name.startswith("timm/")) or Path(name, "config.json").is_file()
-    return HubImages if is_hubs else TimmImages
+def _commit(repository: str, name: str) -> str:
+    return hub_commit(repository.partition("@")[0], name.partition("@")[2] or None)
 
 
 def _timm_name(name: str) -> str:
-    return name.removeprefix("timm/").partition("@")[0]
+    plain = name.removeprefix("timm/").partition("@")[0]
+    return f"{plain}@{_commit(plain.partition(':')[2], name)}" if name.startswith(HUB_PREFIXES) else plain
 
 
 def _timm_settings(name: str) -> Any:
-    import timm  # Slow to import.
+    from timm import models  # Slow to import.
 
     with fetching(name):
-        settings = timm.get_pretrained_cfg(_timm_name(name))
+        if name.startswith(HUB_PREFIXES):
+            stated = models.load_model_config_from_hf(_timm_name(name).partition(":")[2])[0]
+            return models.PretrainedCfg(**{key: stated[key] for key in ("input_size", "mean", "std", "hf_hub_id")})
+        settings = models.get_pretrained_cfg(_timm_name(name))
     if not settings:
         raise WeightsError(f"timm has no model {name}. A model of the transformers library is named owner/model.")
     return settings
 
 
-def _as_map(features: torch.Tensor) -> torch.Tensor:
+def as_map(features: torch.Tensor) -> torch.Tensor:
     """From channels-first maps, or from tokens that end with a square of patches."""
     if features.ndim == 4:
         return features.permute(0, 2, 3, 1)

@@ -138,7 +138,7 @@ def list_command(arguments: Namespace) -> None:
 
 
 def predict_command(arguments: Namespace) -> int:
-    from actionbench.bench.models.loading import load_model
+    from actionbench.bench.models.loading import open_model
     from actionbench.bench.report.formats import print_grid
     from actionbench.bench.report.labels import LABELS_HEADER, draw_key_frames, labels_grid, write_labels
     from actionbench.datamodules.files.outputs import refuse_unless_opening
@@ -146,7 +146,7 @@ def predict_command(arguments: Namespace) -> int:
     a = arguments
     if a.output:
         refuse_unless_opening({a.output: LABELS_HEADER})
-    predictor = load_model(a.model, a.trust)
+    predictor = open_model(a.model, a.trust, a.classes, a.descriptions)
     labels = predictor.label(a.files, a.window, a.start, a.end)
     if a.output:
         write_labels(a.output, labels.table)

@@ -80,8 +80,10 @@ def build_parser() -> argparse.ArgumentParser:
         sub.add_argument("--trust", action="append", default=[], metavar="MODULE", help="allow this code to load")
         return sub
 
-    sub = model_command("predict", "label new files with a saved model")
+    sub = model_command("predict", "label new files with a saved model, or with zero_shot and a list of classes")
     sub.add_argument("files", type=Path, nargs="+", help="videos, poses or sensor recordings, or folders of them")
+    sub.add_argument("--classes", metavar="A,B,C", help="with zero_shot as the model: the names to choose from")
+    sub.add_argument("--descriptions", type=Path, metavar="CSV", help="with zero_shot: label and description columns")
     sub.add_argument("--output", "-o", type=Path, metavar="CSV", help="also write every class's probability here")
     sub.add_argument("--window", type=float, metavar="SECONDS", help="a timeline's window; 0 labels files whole")
     sub.add_argument("--start", type=float, metavar="SECONDS", help="label only from here")

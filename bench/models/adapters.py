@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
@@ -22,8 +23,10 @@ from actionbench.bench.config.settings import explained
 from actionbench.bench.console import log
 from actionbench.bench.data.dataset import LIMB_LABELS
 from actionbench.bench.models.building import build, build_with_defaults
+from actionbench.bench.models.descriptions import read_descriptions
 from actionbench.datamodules.base.view import View
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files.digests import digest
 
 if TYPE_CHECKING:
     from actionbench.bench.models.model import Model
@@ -73,7 +76,8 @@ class Adapter(ABC):
     def _offered(self, classes: Sequence[str], views: Sequence[View]) -> dict[str, Any]:
         shapes = [view.input_shape for view in views]
         sizes = {"input_shape": shapes[0], "input_shapes": shapes, "view_widths": [*map(math.prod, shapes)]}
-        return {**views[0].facts, **sizes, "classes": list(classes), "num_classes": len(classes)}
+        facts = {**views[0].facts, "text_encoders": [view.facts.get("text_encoder") for view in views]}
+        return {**facts, **sizes, "classes": list(classes), "num_classes": len(classes)}
 
 
 class NetworkAdapter(Adapter):
@@ -167,7 +171,7 @@ class LimbAdapter(EstimatorAdapter):
 
 class CustomAdapter(Adapter):
     key = "recognizer"
-    settings = ("recognizer",)
+    settings = ("recognizer", "descriptions_file")
     built_to_load = ("recognizer",)
 
     @property
@@ -178,12 +182,23 @@ class CustomAdapter(Adapter):
         offered = self._offered(classes, self.model.views)
         if seed is not None:
             seed_everything(seed)
-        given = {"seed": seed or 0, "device": trainer.device, "max_epochs": trainer.max_epochs}
+        given: dict[str, Any] = {"seed": seed or 0, "device": trainer.device, "max_epochs": trainer.max_epochs}
+        if seed is not None and (file := self.model.config.get("descriptions_file")):
+            given["descriptions"] = read_descriptions(Path(file), classes)
         if not isinstance(
             built := build_with_defaults(self.model.config["recognizer"], **offered, **given), Recognizer
         ):
             raise InputError("recognizer must name a subclass of actionbench.baselines.recognizer.Recognizer.")
         return built
+
+    def check(self, classes: Sequence[str]) -> None:
+        """These classes are made up, so nothing describes them."""
+        self.blank(classes, TrainerConfig(accelerator="cpu"))
+
+    def pretrained_weights(self) -> dict[str, str]:
+        """Descriptions are knowledge that a model starts from, as weights are."""
+        file = self.model.config.get("descriptions_file")
+        return {Path(file).name: digest(read_descriptions(Path(file)))} if file else {}
 
 
 ADAPTERS: tuple[type[Adapter], ...] = (NetworkAdapter, LimbAdapter, EstimatorAdapter, CustomAdapter)

@@ -1,7 +1,7 @@
 """Load a saved model without running code from its files."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +11,20 @@ from torch import nn
 
 from actionbench.baselines.training.recipe import TrainerConfig, preserved_randomness
 from actionbench.baselines.video.frozen import FrozenEncoder
+from actionbench.baselines.video.zero_shot import ZeroShot
 from actionbench.bench.config.hydra_adapter import locate
 from actionbench.bench.config.nested import targets
 from actionbench.bench.config.sweep import make_importable
 from actionbench.bench.data.readers import restored
+from actionbench.bench.models.descriptions import read_descriptions
 from actionbench.bench.models.model import Model
 from actionbench.bench.models.predictor import FusedPredictor, Predictor, SinglePredictor
 from actionbench.bench.models.saved import MODEL, SavedModel, member_folder
+from actionbench.bench.models.untrained import untrained_model
 from actionbench.datamodules.base.view import View
 from actionbench.datamodules.errors import InputError
 
+KNOWN_PARTS = (nn.Module, View, BaseEstimator, FrozenEncoder, ZeroShot)
 KNOWN_PACKAGES = ("actionbench.baselines.", "actionbench.datamodules.", "torch.nn.")
 # Parts of the shipped estimators that skops does not trust by itself.
 KNOWN_TYPES = (
@@ -28,6 +32,22 @@ KNOWN_TYPES = (
     *("sklearn.neural_network._stochastic_optimizers.AdamOptimizer", "sklearn.tree._tree.Tree"),
     *("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier", "numpy.dtype"),
 )
+
+
+def open_model(
+    model: Path, trust: Collection[str], classes: str | Sequence[str] | None, descriptions: Path | None
+) -> Predictor:
+    """A saved model, or one that needs only the names of the classes."""
+    if classes is None and descriptions is None:
+        if str(model) == "zero_shot" and not model.exists():
+            raise InputError("zero_shot needs its classes, as in --classes shoot,pass,dribble.")
+        return load_model(model, trust)
+    if (model / MODEL).is_file():
+        raise InputError(f"{model} has its own classes. For other ones, name zero_shot as the model.")
+    if classes is None:
+        assert descriptions
+        classes = list(read_descriptions(descriptions))
+    return untrained_model(str(model), classes.split(",") if isinstance(classes, str) else classes, descriptions)
 
 
 def load_model(path: Path, trust: Collection[str] = (), trainer: TrainerConfig | None = None) -> Predictor:
@@ -81,6 +101,6 @@ def _is_trusted(name: str, trust: Collection[str]) -> bool:
 def _is_known(name: str) -> bool:
     with suppress(InputError):
         found = locate(name) if name.startswith(KNOWN_PACKAGES) else None
-        is_part = isinstance(found, type) and issubclass(found, nn.Module | View | BaseEstimator | FrozenEncoder)
+        is_part = isinstance(found, type) and issubclass(found, KNOWN_PARTS)
         return is_part and found.__module__.startswith(KNOWN_PACKAGES)
     return False

@@ -7,6 +7,7 @@ from typing import Any
 
 from actionbench.baselines.training.recipe import TrainerConfig
 from actionbench.baselines.video.frozen import FrozenEncoder
+from actionbench.baselines.video.last_blocks import FrozenBlocks
 from actionbench.bench.config.hydra_adapter import locate
 from actionbench.bench.config.nested import overlay, targets, updated
 from actionbench.bench.data.dataset import data_of
@@ -19,7 +20,7 @@ from actionbench.datamodules.errors import InputError, suggest
 
 DESCRIPTIVE_KEYS = ("name", "about", "pretraining", "ablations", "search")
 # Short names for what is interpolated further down.
-SHORTHANDS = ("backbone", "backbone_frames", "backbone_size", "weights_file")
+SHORTHANDS = ("backbone", "backbone_frames", "backbone_size", "trained_blocks", "weights_file")
 SHARED_KEYS = ("views", "multi_view")
 # These hold parts under names that the user chooses, and null removes a part.
 NAMED_PARTS = ("views", "steps")
@@ -163,7 +164,7 @@ def code_of(config: object, *others: Callable[..., Any]) -> str:
 
 def _is_encoder(node: Mapping[str, Any]) -> bool:
     """Told by name, since a saved model's classes are not imported until they are trusted."""
-    return node["_target_"] == f"{FrozenEncoder.__module__}.{FrozenEncoder.__name__}"
+    return any(node["_target_"] == f"{kind.__module__}.{kind.__name__}" for kind in (FrozenEncoder, FrozenBlocks))
 
 
 def _modality(view: object) -> str:

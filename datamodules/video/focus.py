@@ -40,16 +40,17 @@ def windows(clip: Clip) -> np.ndarray:
     return np.hstack([centres - half, centres + half])
 
 
-def framed(images: np.ndarray, clip: Clip, size: int, focus: bool, chosen: np.ndarray | None = None) -> np.ndarray:
-    """Given an image per frame of the clip, each one or its window, squeezed into a square."""
+def framed(
+    images: np.ndarray, clip: Clip, size: int, focus: bool, chosen: np.ndarray | None = None, steady: bool = False
+) -> np.ndarray:
+    """Given an image per frame of the clip, each one or its window, squeezed into a square.
+
+    A steady window stays where it mostly is, for a network that would take its motion for the scene's.
+    """
     shares = clip.shared(windows) if focus else _whole(clip)
+    if steady:
+        shares = np.broadcast_to(np.median(shares, axis=0), shares.shape)
     return _cut(images, shares, size) if chosen is None else _cut(images[chosen], shares[chosen], size)
-
-
-def steady_frames(clip: Clip, size: int, focus: bool) -> np.ndarray:
-    """The window stays where it mostly is, since a network would take its motion for the scene's."""
-    shares = clip.shared(windows) if focus else _whole(clip)
-    return _cut(clip.frames, np.broadcast_to(np.median(shares, axis=0), shares.shape), size)
 
 
 def flow(clip: Clip, size: int, focus: bool) -> np.ndarray:

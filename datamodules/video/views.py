@@ -127,7 +127,8 @@ class Frames(PixelView):
             times = window_times(clip.duration, self.sampled_frames, self.fps)
             windows = times.argsort(axis=None).argsort().reshape(times.shape)
             parts = [replace(clip, frames=clip.frames[window], times=clip.times[window]) for window in windows]
-        return np.concatenate([focus.steady_frames(part, self.stored_size, self.focus) for part in parts])
+        framed = [focus.framed(part.frames, part, self.stored_size, self.focus, steady=True) for part in parts]
+        return np.concatenate(framed)
 
     def prepare(self, batch: torch.Tensor) -> torch.Tensor:
         return super().prepare(batch[:, : self.frames] if self.fps else batch)
