@@ -24,10 +24,22 @@ dataset:
   name: ${hydra.runtime.choices.dataset}
   root: null  # The manifest's folder if there is one, else <data_dir>/<name>.
   classes: null  # A list of labels to keep.
+  label_map: null  # New names for labels, as {layup: shot, dunk: shot} or a file.
   mirror: true  # Turn this off where left and right are different classes.
   skip_broken: false
   merge_duplicates: true
   decoder: pyav
+  # How to read a manifest, where it does not say so itself.
+  columns: {path: null, label: null, id: null, group: null, split: null, upper: null, lower: null, start: null,
+    end: null, duration: null, start_frame: null, end_frame: null, start_ms: null, end_ms: null, ignore: null}
+  sheet: null
+  tiers: null
+  annotator: null
+  recording: null
+  label_fps: null
+  first_frame: null
+  end_included: null
+  event_window: null
 
 model:
   name: ${hydra.runtime.choices.model}

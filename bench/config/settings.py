@@ -23,6 +23,7 @@ from pydantic import (
 from actionbench.bench.config.hydra_adapter import locate
 from actionbench.bench.config.trainer_arguments import INCIDENTAL_ARGUMENTS, check_trainer_argument
 from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.labels.settings import LabelSettings
 
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -53,10 +54,11 @@ class Plugin(Section):
             return validate_call(config=lenient)(function)(**arguments)
 
 
-class DatasetSettings(Plugin):
+class DatasetSettings(Plugin, LabelSettings):
     root: Location | None
     manifest: Path | None = None
     classes: list[str] | None
+    label_map: str | dict[str, str] | None = None
     mirror: bool
     skip_broken: bool
     merge_duplicates: bool

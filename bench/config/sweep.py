@@ -24,6 +24,7 @@ from actionbench.datamodules.errors import InputError, suggest
 
 # These take the text as typed: commas, brackets and accents are part of a path, not Hydra's grammar.
 LITERAL = re.compile(r".*(\.root|\.manifest|\.label_map|\.layout|_dir|_file|_pattern)")
+NAMES_IN_FILES = re.compile(r".*\.(columns\.(?!ignore)\w+|sheet|annotator|recording)")
 GROUPS = ("dataset", "model", "protocol", "experiment", "logger", "hydra/launcher")
 MOST_JOBS = 20_000
 MOST_BRACKETS = 20  # Open at once, in one override.
@@ -148,7 +149,7 @@ class Composer:
             key, equals, value = argument.partition("=")
             if not equals and not key.startswith("~"):
                 raise InputError(f"{argument!r} is not an override. Write key=value, such as model=cnn3d_lstm.")
-            if LITERAL.fullmatch(key) and value not in ("", "null"):
+            if (LITERAL.fullmatch(key) or NAMES_IN_FILES.fullmatch(key)) and value not in ("", "null"):
                 axes[key] = [f"{key}={literal(value)}"]
                 continue
             if max(accumulate((c in "[{(") - (c in "]})") for c in argument)) > MOST_BRACKETS:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from natsort import natsorted
 
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.data.dataset import Dataset, list_dataset, read_dataset
@@ -17,9 +18,11 @@ from actionbench.bench.tasks.task import task_named
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files.names import slug
 from actionbench.datamodules.files.writing import write_text
+from actionbench.datamodules.labels.labelling import ColumnUse
 from actionbench.datamodules.modalities import MODALITIES
 
 SHOWN, ROWS_PER_SHEET, CLIPS_PER_CLASS, MOST_SHEETS = 20, 20, 4, 10
+LONGEST_VALUE = 40
 PICTURES = (*(modality.sheet for modality in MODALITIES.values()), "duplicates")
 
 
@@ -37,6 +40,7 @@ def audit(settings: Settings) -> Audit:
     for file in found.folder.glob("*.png"):
         if re.fullmatch(rf"({'|'.join(PICTURES)})(_([2-9]|{MOST_SHEETS}))?\.png", file.name):
             file.unlink()
+    found.grids += map(_columns, dataset.column_uses)
     if len(dataset.catalog):
         found.grids += [_overview(dataset), _classes(dataset)]
         _add_duplicates(found, dataset, listed)
@@ -52,12 +56,18 @@ def audit(settings: Settings) -> Audit:
         except InputError as error:
             found.faults.append(str(error))
     if dataset.broken:
-        found.grids.append(
-            Grid("Broken files", ["File and cause"], [[c] for c in sorted(set(dataset.broken.values()))])
-        )
+        causes = [[cause] for cause in natsorted(set(dataset.broken.values()))]
+        found.grids.append(Grid("Broken files", ["File and cause"], causes, dataset.advice))
         if not dataset.settings.skip_broken:
-            found.faults.append(f"{len(dataset.broken)} of the samples cannot be read.")
+            found.faults.append(
+                f"{len(dataset.broken)} of the samples cannot be read. dataset.skip_broken=true leaves them out."
+            )
     return found
+
+
+def _columns(use: ColumnUse) -> Grid:
+    rows = [[name, meaning, first[:LONGEST_VALUE]] for name, meaning, first in use.columns]
+    return Grid(f"Columns of {use.file.name} ({use.kind})", ["Column", "Read as", "First value"], rows)
 
 
 def _overview(dataset: Dataset) -> Grid:

@@ -20,6 +20,9 @@ log = logging.getLogger(__name__)
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 MOST_TEXT_BYTES = 2**30
+WORD_GAP = re.compile(r"[\s-]+")
+
+Header = tuple[int, str, list[str]]  # Its line from 0, the separator and the columns.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +30,15 @@ class Row:
     file: Path
     line: int
     cells: dict[str, str]
+    noun: str = "line"  # What `line` counts, in a file that is no table.
+    fault: str = ""  # Why it cannot be used, where its format can tell.
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
     @property
     def place(self) -> str:
-        return f"{self.file}, line {self.line}"
+        return f"{self.file}, {self.noun} {self.line}" if self.noun else str(self.file)
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
@@ -55,11 +60,15 @@ class NoHeaderError(InputError):
 
 
 def read_lines(path: Path) -> list[str]:
-    """A text file's lines, with accents composed."""
+    return list(io.StringIO(read_text(path), newline=None))
+
+
+def read_text(path: Path) -> str:
+    """With accents composed."""
     with readable(path):
         if path.stat().st_size > MOST_TEXT_BYTES:
             raise InputError(f"{path}: a table or list has at most {MOST_TEXT_BYTES >> 30} GB.")
-        return list(io.StringIO(unicodedata.normalize("NFC", decoded(path, path.read_bytes())[0]), newline=None))
+        return unicodedata.normalize("NFC", decoded(path, path.read_bytes())[0])
 
 
 def decoded(path: Path, content: bytes) -> tuple[str, str | None]:
@@ -81,9 +90,15 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] | No
 def parse_table(path: Path, lines: list[str], required: Sequence[str], optional: Sequence[str] | None) -> Table:
     known = [*required, *(optional or [])]
     start, separator, columns = find_header(path, lines, required, known)
+    return table_below(path, lines, (start, separator, columns), required, known if optional else columns)
+
+
+def table_below(path: Path, lines: list[str], head: Header, required: Sequence[str], unique: Sequence[str]) -> Table:
+    """The rows below a header. Each fills the `required` columns, and no `unique` column occurs twice."""
+    start, separator, columns = head
     header = Row(path, start + 1, {})
     counts = Counter(columns)
-    if twice := [name for name in counts if counts[name] > 1 and name and (name in known or not optional)]:
+    if twice := [name for name in counts if counts[name] > 1 and name and name in unique]:
         raise header.error(f"the column {twice[0]} occurs twice.")
     width = max(i for i, name in enumerate(columns) if name) + 1
 
@@ -92,7 +107,7 @@ def parse_table(path: Path, lines: list[str], required: Sequence[str], optional:
         row = Row(path, line, dict(zip(columns, cells, strict=False)))
         if any(cells[width:]):
             raise row.error(f"more cells than the header has. Put quotes around text that holds {separator!r}.")
-        if not any(cells) or all(_plain(row[name]) == name for name in required):
+        if not any(cells) or all(plain_name(row[name]) == plain_name(name) for name in required):
             continue
         if empty := [name for name in required if not row[name]]:
             raise row.error(f"the {empty[0]} is missing.")
@@ -102,8 +117,8 @@ def parse_table(path: Path, lines: list[str], required: Sequence[str], optional:
     return Table(columns, separator, rows, header)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip("# ").casefold())
+def plain_name(name: str) -> str:
+    return WORD_GAP.sub("_", name.strip("# ").casefold())
 
 
 def _split(path: Path, lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -111,7 +126,8 @@ def _split(path: Path, lines: list[str], start: int, separator: str) -> Iterator
     line = start + 1
     try:
         for cells in reader:
-            if any(separator in cell and "\n" in cell for cell in cells):
+            is_long = start + reader.line_num > line or (cells and "\n" in cells[-1])
+            if is_long and any(separator in cell and "\n" in cell for cell in cells):
                 raise csv.Error("a quote opens and swallows the lines below")
             yield line, [cell.strip() for cell in cells]
             line = start + reader.line_num + 1
@@ -125,16 +141,24 @@ def find_header(
     required: Sequence[str],
     known: Sequence[str],
     aliases: Mapping[str, str] | None = None,
-) -> tuple[int, str, list[str]]:
-    """Its line from 0, the separator and the columns, with those that are known spelt as they are here."""
-    spellings = {_plain(name): column for name, column in (*(aliases or {}).items(), *zip(known, known, strict=True))}
+) -> Header:
+    """The columns that are known are spelt as they are here."""
+    for header in possible_headers(lines, known, aliases):
+        if set(required) <= set(header[2]):
+            return header
+    raise no_header(path, lines, required)
+
+
+def possible_headers(
+    lines: list[str], known: Sequence[str], aliases: Mapping[str, str] | None = None
+) -> Iterator[Header]:
+    """Each of the first lines, cut at each separator."""
+    names = (*(aliases or {}).items(), *zip(known, known, strict=True))
+    spellings = {plain_name(name): column for name, column in names}
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for separator in SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            columns = [cell if cell in known else spellings.get(_plain(cell), cell) for cell in map(str.strip, cells)]
-            if set(required) <= set(columns):
-                return number, separator, columns
-    raise no_header(path, lines, required)
+            cells = map(str.strip, next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []))
+            yield number, separator, [c if c in known else spellings.get(plain_name(c), c) for c in cells]
 
 
 def no_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> NoHeaderError:
@@ -145,15 +169,16 @@ def no_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> NoHe
 
 def report_unused(table: Table, known: Sequence[str], are_slices: bool = False) -> None:
     """Name the columns that play no part, and refuse one that nearly has the name of a missing one."""
-    absent = [name for name in known if name not in table.columns]
     unused = table.further_columns(known)
-    for name in unused:
-        # Ignoring "groups" or "fold (0-4)" would silently change the result.
-        first_word = re.split(r"[\W_]", _plain(name))[0]
-        if meant := get_close_matches(first_word, absent, n=1, cutoff=0.8):
-            raise table.header.error(
-                f"the column {name!r} looks like {meant[0]}. Name it that, or something unlike it."
-            )
+    for name, meant in near_misses(unused, [name for name in known if name not in table.columns]):
+        raise table.header.error(f"the column {name!r} looks like {meant}. Name it that, or something unlike it.")
     if unused:
         role = "can slice the scores, and play no part in training" if are_slices else "play no part"
         log.info("%s: these columns %s: %s.", table.header.file, role, ", ".join(unused))
+
+
+def near_misses(columns: Sequence[str], absent: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Ignoring `groups` or `splits (1-3)` would silently change the result."""
+    for name in columns:
+        for meant in get_close_matches(re.split(r"[\W_]", plain_name(name))[0], absent, n=1, cutoff=0.8):
+            yield name, meant

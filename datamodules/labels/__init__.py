@@ -1,1 +1,1 @@
-"""Users' labels: class folders, manifests and lists."""
+"""Users' labels: class folders, and manifests in the formats of spreadsheets, labelling tools and benchmarks."""

@@ -10,17 +10,16 @@ LIMBS = ("upper", "lower")
 COMBINATIONS = "combinations.csv"
 
 
-def labelled(manifest: Path, table: Table) -> list[Row]:
-    """The manifest's rows, each with a label: its own, or what its limbs' labels combine into."""
-    has_limbs = any(row[limb] for row in table.rows for limb in LIMBS)
+def with_combined_labels(manifest: Path, table: Table) -> list[Row]:
+    """The rows of a manifest that labels limbs, each with its own label or the one that its limbs' combine into."""
     file = manifest.with_name(COMBINATIONS)
-    combined = _combinations(file) if has_limbs and file.exists() else None
+    combined = _combinations(file) if file.exists() else None
     if "label" not in table.columns and combined is None:
-        hint = f", and there is no {COMBINATIONS} beside it" * has_limbs
+        hint = f", and there is no {COMBINATIONS} beside it"
         raise InputError(f"{manifest}: no header line names the columns path, label{hint}.")
     rows = []
     for row in table.rows:
-        if has_limbs and (blank := [limb for limb in LIMBS if not row[limb]]):
+        if blank := [limb for limb in LIMBS if not row[limb]]:
             raise row.error(f"the {blank[0]} label is missing. With one limb's labels, each row needs both.")
         label = row["label"] if combined is None else combined.get((row["upper"], row["lower"]))
         if label is None:

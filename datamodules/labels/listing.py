@@ -1,17 +1,22 @@
-"""A user's own files of any modality: class folders, a manifest, or `path label` lists."""
+"""A user's own files of any modality: class folders, or manifests."""
 
+import glob
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample, Source
-from actionbench.datamodules.errors import InputError, LayoutError, bullets
+from actionbench.datamodules.errors import InputError, LayoutError, bullets, unreadable
 from actionbench.datamodules.files.finding import is_visible
 from actionbench.datamodules.files.names import as_text
-from actionbench.datamodules.labels.manifest import SPLITS, read_manifests, split_named_in
-from actionbench.datamodules.labels.spelling import refuse_unclear_labels
+from actionbench.datamodules.labels.formats.opening import SUFFIXES
+from actionbench.datamodules.labels.labelling import Labelling
+from actionbench.datamodules.labels.manifest import read_manifests
+from actionbench.datamodules.labels.recordings import Find, Recordings
+from actionbench.datamodules.labels.settings import override
+from actionbench.datamodules.labels.spelling import SPLITS, refuse_unclear_labels, split_named_in
 
 log = logging.getLogger(__name__)
 
@@ -19,34 +24,67 @@ MANIFEST = "manifest.csv"
 
 
 def list_user_samples(
-    root: Path, manifest: Path | None, modality: str, find: Callable[[Path], list[Path]], needs_groups: bool = True
+    root: Path,
+    manifest: Path | None,
+    modality: str,
+    find: Find,
+    needs_groups: bool = True,
+    labelling: Labelling | None = None,
 ) -> list[Sample]:
-    if manifest and not manifest.is_dir():
-        files = [manifest]
-    else:
-        files = _find_manifests(manifest or root)
-        if manifest and not files:
-            raise InputError(f"{manifest} holds neither {MANIFEST} nor a train list with a val or test list.")
-        if files:
-            log.info("Reading labels from %s.", ", ".join(map(str, files)))
-    if files:
-        return from_manifests(files, [root], modality, needs_groups)
-    return _from_class_folders(root, find(root), modality)
+    if files := named_by(manifest) if manifest else _find_manifests(root):
+        if files != [manifest]:
+            log.info("Reading labels from %s%s.", ", ".join(map(str, files[:5])), ", ..." * (len(files) > 5))
+        return from_manifests(files, [root], modality, find, needs_groups, labelling)
+    return _from_class_folders(root, find(root), modality, labelling or Labelling())
 
 
 def from_manifests(
-    files: Sequence[Path], search: Sequence[Path], modality: str, needs_groups: bool = True
+    files: Sequence[Path],
+    search: Sequence[Path],
+    modality: str,
+    find: Find | None = None,
+    needs_groups: bool = True,
+    labelling: Labelling | None = None,
 ) -> list[Sample]:
-    """Without a group column, segments of one file are a group."""
+    """Without a group column, segments of one file are a group. Bad rows go to `labelling`, or are refused."""
     if not search[0].is_dir():
         raise LayoutError(f"The folder {search[0]} does not exist.")
-    samples = read_manifests(files, search, modality, needs_groups)
+    reading = labelling or Labelling()
+    samples = read_manifests(
+        files, Recordings(search, modality, find, reading.readers.get(modality)), reading, needs_groups
+    )
+    if reading.bad_rows and not labelling:
+        raise InputError(unreadable([*map(str, reading.bad_rows)]))
     sources = [sample.sources[modality] for sample in samples]
     if samples[0].group or not any(source.start or source.end for source in sources):
         return samples
-    paths = [source.path for source in sources]
-    names = [path.relative_to(search[0]) if path.is_relative_to(search[0]) else Path(path.name) for path in paths]
-    return [replace(sample, group=name.as_posix()) for sample, name in zip(samples, names, strict=True)]
+    names = {
+        path: path.relative_to(search[0]).as_posix() if path.is_relative_to(search[0]) else path.name
+        for path in {source.path for source in sources}
+    }
+    return [replace(sample, group=names[source.path]) for sample, source in zip(samples, sources, strict=True)]
+
+
+def named_by(manifest: Path) -> list[Path]:
+    """The files that `dataset.manifest` stands for: itself, those in a folder, or those that a pattern matches."""
+    if not manifest.is_dir():
+        return matching(manifest) or [manifest]
+    files = _find_manifests(manifest, (".txt", *SUFFIXES)) or [
+        path for path in sorted(manifest.glob("*")) if is_visible(path.name) and path.suffix.lower() in SUFFIXES
+    ]
+    if not files:
+        raise InputError(
+            f"{manifest} holds neither {MANIFEST}, a train list with a val or test list, nor exported labels."
+        )
+    return files
+
+
+def matching(manifest: Path) -> list[Path]:
+    """The manifest if it exists, or else the files whose names fit its `*`."""
+    if manifest.exists() or "*" not in manifest.name:
+        return [manifest] * manifest.exists()
+    pattern = "*".join(map(glob.escape, re.split(r"\*+", manifest.name)))
+    return [path for path in sorted(manifest.parent.glob(pattern)) if is_visible(path.name) and path.is_file()]
 
 
 def grouped(samples: list[Sample], group_in_name: Callable[[Path], str], pattern: str | None = None) -> list[Sample]:
@@ -60,23 +98,29 @@ def grouped(samples: list[Sample], group_in_name: Callable[[Path], str], pattern
     return [replace(sample, group=group_in_name(name)) for sample, name in zip(samples, names, strict=True)]
 
 
-def _find_manifests(folder: Path) -> list[Path]:
+def _find_manifests(folder: Path, suffixes: Collection[str] = (".txt", ".csv")) -> list[Path]:
     files = [path for path in sorted(folder.glob("*")) if is_visible(path.name)]
-    if named := [path for path in files if path.name.casefold() == MANIFEST]:
-        return named
-    lists = [path for path in files if path.suffix.lower() in (".txt", ".csv") and split_named_in(path.stem)]
+    for name in (MANIFEST, "manifest.xlsx"):
+        if named := [path for path in files if path.name.casefold() == name]:
+            return named
+    lists = [path for path in files if path.suffix.lower() in suffixes and split_named_in(path.stem)]
+    if any("answers" in path.stem for path in lists):  # Something-Something's test labels came later.
+        lists = [path for path in lists if "answers" in path.stem or split_named_in(path.stem) != "test"]
     splits = [split_named_in(path.stem) for path in lists]
     if "train" not in splits or len(set(splits)) < 2:
         return []
     if len(set(splits)) < len(splits):
+        # The lists of one set differ only in their split, as trainlist01.txt and testlist01.txt do.
+        patterns = [re.sub("(?i)train(ing)?", "*", path.name) for path in lists if split_named_in(path.stem) == "train"]
+        choices = [override("manifest", folder / name) for name in patterns if len(matching(folder / name)) > 1]
         raise InputError(
-            f"{folder} has several lists for one split. Put one of each in a folder, and pass that as "
-            f"dataset.manifest:{bullets([path.name for path in lists])}"
+            f"{folder} has several lists for one split. Name one set, or put it in a folder and pass that as "
+            f"dataset.manifest:{bullets(choices or [path.name for path in lists])}"
         )
     return lists
 
 
-def _from_class_folders(root: Path, paths: Sequence[Path], modality: str) -> list[Sample]:
+def _from_class_folders(root: Path, paths: Sequence[Path], modality: str, labelling: Labelling) -> list[Sample]:
     """`[train|val|test/]<class>/[<group>/]<file>`"""
     places = {path: path.relative_to(root).parts[:-1] for path in paths}
     tops = {parts[0] for parts in places.values() if parts}
@@ -95,7 +139,7 @@ def _from_class_folders(root: Path, paths: Sequence[Path], modality: str) -> lis
         )
         for path, parts in places.items()
     ]
-    refuse_unclear_labels((sample.label, str(path)) for sample, path in zip(samples, places, strict=True))
+    refuse_unclear_labels((labelling.class_of(s.label), str(path)) for s, path in zip(samples, places, strict=True))
     return samples
 
 

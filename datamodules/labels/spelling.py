@@ -6,11 +6,31 @@ from collections.abc import Iterable
 
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files.names import as_text
+from actionbench.datamodules.labels.settings import override
 
+SPLITS = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "dev": "val",
+    "test": "test",
+    "testing": "test",
+}
+# As a folder, this one could be a class.
+LISTED_SPLITS = SPLITS | {"validate": "val"}
 STRAY_MARKS = " .,;:!?'\"`*_\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}“”。"
 # Between two digits a separator tells 1_11 from 11_1, so there it stays.
 WORD_BREAK = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=\w)|(?<=\d)[\s_-]+(?=[^\W\d_])")
 SEVERAL_LABELS = re.compile(r"\w.*[;|\n].*\w|^[\[({][^\[\]()]*(,\s*\S|[\d'\"] +[\d'\"])[^\[\]()]*[\])}]$", re.DOTALL)
+
+
+def split_named_in(name: str) -> str:
+    """The split in a name such as `k400_val_list.txt`, `trainlist01.txt` or `videos_train`, if it has one."""
+    words = re.findall("[a-z]+", name.casefold().replace("list", " "))
+    named = {LISTED_SPLITS[word] for word in words if word in LISTED_SPLITS}
+    return named.pop() if len(named) == 1 else ""
 
 
 def plain_spelling(name: str) -> str:
@@ -34,7 +54,9 @@ def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]]) -> None:
     first: dict[str, str] = {}
     for name, place in places.items():
         if (other := first.setdefault(plain_spelling(name), name)) != name:
-            raise InputError(f"{place}: the {what} {name!r} looks like {other!r} ({places[other]}). Spell them alike.")
+            merge = f", or pass {override('label_map', {name: other})}" * (what == "label")
+            found = f"the {what} {name!r} looks like {other!r} ({places[other]})"
+            raise InputError(f"{place}: {found}. Spell them alike{merge}.")
 
 
 def refuse_unclear_labels(labels: Iterable[tuple[str, str]]) -> None:

@@ -87,9 +87,8 @@ def test_a_manifest_as_people_save_it_equals_the_clean_one(tmp_path, saved):
             for label in ("clap;talk", "clap | talk", "['clap', 'talk']", "[0, 2]", "[0 2]", "(1,2)")
         ),
         ("path,label,label2\na.mp4,x,\nb.mp4,x,y", "line 3: label2 holds a second label"),
-        ("path,label,start_frame,end_frame\na.mp4,x,10,20", "line 1: the column 'start_frame' looks like start"),
-        ("path,label,onset_ms\na.mp4,x,1000", "line 1: the column 'onset_ms' looks like start"),
-        ("path,label,start,length_frames\na.mp4,x,1,20", "line 1: the column 'length_frames' looks like a length"),
+        ("path,label,start_min,end_min\na.mp4,x,10,20", "line 1: the column 'start_min' looks like start"),
+        ("path,label,start,length_min\na.mp4,x,1,20", "line 1: the column 'length_min' looks like a length"),
         ("path,label,timestamp\na.mp4,x,1:20", "line 1: the column 'timestamp' looks like a moment"),
         ("path,label,offset\na.mp4,x,3.5", "line 1: the column 'offset' could be a start or an end"),
         ("path,label,von,bis\na.mp4,x,1.5,3", "line 1: the column 'von' and 'bis' look like start and end"),

@@ -5,10 +5,11 @@ from pathlib import Path
 from actionbench.datamodules.catalog import Sample
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.labels import listing
+from actionbench.datamodules.labels.labelling import Labelling
 from actionbench.datamodules.video.datasets import folders
 
 
-def list_samples(root: Path, manifest: Path | None = None) -> list[Sample]:
+def list_samples(root: Path, manifest: Path | None = None, labelling: Labelling | None = None) -> list[Sample]:
     videos = folders.find_videos(root)
     manifest = manifest or root / listing.MANIFEST
     if manifest == root / listing.MANIFEST and not manifest.is_file():
@@ -18,4 +19,5 @@ def list_samples(root: Path, manifest: Path | None = None) -> list[Sample]:
             f"Label segments yourself, in {manifest} or the file given as dataset.manifest, with times in seconds:\n"
             f"path,label,start,end\n{first},merging,12.0,15.5\n{last},yielding,40.0,43.0"
         )
-    return listing.from_manifests([manifest], [root, root / "videos"], "video")
+    files, search = listing.named_by(manifest), [root, root / "videos"]
+    return listing.from_manifests(files, search, "video", folders.find_videos, labelling=labelling)

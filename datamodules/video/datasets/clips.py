@@ -4,12 +4,15 @@ from pathlib import Path
 
 from actionbench.datamodules.catalog import Sample
 from actionbench.datamodules.labels import listing
+from actionbench.datamodules.labels.labelling import Labelling
 from actionbench.datamodules.multimodal import ntu
 from actionbench.datamodules.video.datasets import folders, hmdb, ucf
 
 
-def list_samples(root: Path, manifest: Path | None = None, group_pattern: str | None = None) -> list[Sample]:
-    samples = listing.list_user_samples(root, manifest, "video", folders.find_videos, needs_groups=not group_pattern)
+def list_samples(
+    root: Path, manifest: Path | None = None, group_pattern: str | None = None, labelling: Labelling | None = None
+) -> list[Sample]:
+    samples = listing.list_user_samples(root, manifest, "video", folders.find_videos, not group_pattern, labelling)
     return listing.grouped(samples, group_in_name, group_pattern)
 
 

@@ -1,0 +1,1 @@
+"""One module per format of labels. Each only turns a file into a table, and says what its columns mean."""
