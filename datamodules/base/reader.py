@@ -14,8 +14,9 @@ from actionbench.datamodules.base.view import View
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
 
-# People round end times up, but a segment that overshoots by more is in other units or of another file.
-OVERSHOOT_SECONDS = 1.0
+# A segment is cut at its recording's end. One that overshoots by more than both of these is in other units.
+OVERSHOOT_SECONDS, OVERSHOOT_LENGTHS = 1.0, 2
+PAST_THE_END = "runs past the recording's end"
 
 
 class Timeline(Protocol):
@@ -85,8 +86,9 @@ class Reader(Keyed, ABC):
 
 def segment(source: Source, timeline: Timeline) -> range:
     named = f"{source.path}: the segment {source.start or 0:g}-{source.end or timeline.duration:g} s"
-    if (source.start or 0) >= timeline.duration or (source.end or 0) > timeline.duration + OVERSHOOT_SECONDS:
-        raise InputError(f"{named} runs past the recording's end at {timeline.duration:.2f} s. Times are seconds")
+    latest_end = timeline.duration + max(OVERSHOOT_SECONDS, OVERSHOOT_LENGTHS * timeline.duration)
+    if (source.start or 0) >= timeline.duration or (source.end or 0) > latest_end:
+        raise InputError(f"{named} {PAST_THE_END} at {timeline.duration:.2f} s. Times are seconds")
     if not (span := timeline.span(source.start, source.end)):
         raise InputError(f"{named} holds no frame")
     return span
