@@ -17,6 +17,7 @@ from actionbench.datamodules.files.finding import find_files
 from actionbench.datamodules.imu.reader import ImuReader
 from actionbench.datamodules.imu.signals import runs
 from actionbench.datamodules.labels import listing
+from actionbench.datamodules.labels.labelling import Labelling
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +32,14 @@ def list_samples(
     group_pattern: str | None = None,
     window: PositiveFloat | None = None,
     stride: PositiveFloat | None = None,
+    labelling: Labelling | None = None,
 ) -> list[Sample]:
     if not isinstance(reader := readers.get("imu"), ImuReader):
         raise InputError("Name the sensors that the files hold, as in dataset.sensors=[arm,leg].")
     if stride and not window:
         raise InputError("dataset.stride is the step between windows, so it needs dataset.window.")
     listed = listing.list_user_samples(
-        root, manifest, "imu", lambda folder: _find(folder, reader), needs_groups=not group_pattern
+        root, manifest, "imu", lambda folder: _find(folder, reader), needs_groups=not group_pattern, labelling=labelling
     )
     samples = listing.grouped(listed, lambda _: "", group_pattern)
     if (suited := reader.suited_to(sample.sources["imu"] for sample in samples)) != reader:

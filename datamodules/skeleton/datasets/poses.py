@@ -14,6 +14,7 @@ from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, readable, suggest
 from actionbench.datamodules.files.tables import Row, parse_table, read_lines, report_unused
 from actionbench.datamodules.labels import listing
+from actionbench.datamodules.labels.labelling import Labelling
 from actionbench.datamodules.labels.manifest import refuse_partial, split_in, split_named_in
 from actionbench.datamodules.labels.spelling import refuse_lookalikes, refuse_unclear_labels
 from actionbench.datamodules.skeleton.formats import pyskl, tracking
@@ -34,6 +35,7 @@ def list_samples(
     group_pattern: str | None = None,
     split: str | None = None,
     window: Window = (10, 10),
+    labelling: Labelling | None = None,
 ) -> list[Sample]:
     reader = _reader(readers)
     if manifest and manifest.suffix.lower() in pyskl.SUFFIXES:
@@ -41,7 +43,7 @@ def list_samples(
     elif not manifest and (root / "events.csv").is_file():
         samples = _from_events(root, {}, window)
     else:
-        listed = listing.list_user_samples(root, manifest, "skeleton", reader.find, needs_groups=not group_pattern)
+        listed = listing.list_user_samples(root, manifest, "skeleton", reader.find, not group_pattern, labelling)
         samples = [*map(_beside_video, listed)]
     return listing.grouped(samples, group_in_name, group_pattern)
 
