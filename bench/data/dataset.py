@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from actionbench.bench.data.readers import readers_of
 from actionbench.datamodules.base.reader import PAST_THE_END, Reader
 from actionbench.datamodules.base.view import View
 from actionbench.datamodules.caching.cache import Rows, ViewCache
-from actionbench.datamodules.catalog import MOST_CLASSES, MOST_SAMPLES, Catalog, Sample
+from actionbench.datamodules.catalog import MOST_CLASSES, MOST_SAMPLES, Catalog, Sample, Source
 from actionbench.datamodules.errors import InputError, LayoutError, bullets, suggest
 from actionbench.datamodules.files.names import as_text, slug
 from actionbench.datamodules.files.writing import write_text
@@ -112,7 +113,7 @@ def list_dataset(settings: Settings) -> Dataset:
     listed_classes = len({sample.label for sample in samples})
     samples = _of_classes(samples, dataset, broken)
 
-    refuse_unclear_labels((sample.label, f"The sample {sample.id}") for sample in samples)
+    refuse_unclear_labels(((sample.label, f"The sample {sample.id}") for sample in samples), is_mapped=True)
     samples, grouping = named_groups(samples)
     catalog = Catalog(samples)
     if len(catalog) > MOST_SAMPLES or len(catalog.classes) > MOST_CLASSES:
@@ -182,13 +183,22 @@ def _as_text(sample: Sample, labelling: Labelling) -> Sample:
     """With its class as its label. A user's own listing may give numbers for names, and text for paths."""
     if sample.split not in ("", "train", "val", "test"):
         raise InputError(f"The sample {sample.id} has the split {sample.split!r}, not train, val or test.")
-    sources = {
-        modality: replace(source, path=Path(source.path).absolute()) for modality, source in sample.sources.items()
-    }
+    sources = {modality: _absolute(source) for modality, source in sample.sources.items()}
     label = sample.label[0] if isinstance(sample.label, list | tuple) and len(sample.label) == 1 else sample.label
     # Not `is None` alone: pandas gives NaN for an empty cell.
     label, group = ("" if name is None or name != name else as_text(name) for name in (label, sample.group))
-    return replace(sample, id=as_text(sample.id), label=labelling.class_of(label), group=group, sources=sources)
+    fields: dict[str, Any] = {
+        "id": as_text(sample.id),
+        "label": labelling.class_of(label),
+        "group": group,
+        "sources": sources,
+    }
+    return sample if all(getattr(sample, name) == fields[name] for name in fields) else replace(sample, **fields)
+
+
+def _absolute(source: Source) -> Source:
+    is_absolute = isinstance(source.path, Path) and source.path.is_absolute()
+    return source if is_absolute else replace(source, path=Path(source.path).absolute())
 
 
 def _of_classes(samples: list[Sample], dataset: DatasetSettings, broken: Mapping[str, str]) -> list[Sample]:

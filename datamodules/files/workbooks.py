@@ -78,4 +78,6 @@ def _text(cell: Any) -> str:
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}" + f":{seconds:06.3f}" * (not is_as_typed)
     if isinstance(value, int) and cell.data_type == "n" and set(cell.number_format) == {"0"}:
         return f"{value:0{len(cell.number_format)}}"
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "" if value is None else "; ".join(str(value).strip().splitlines())

@@ -21,6 +21,7 @@ from actionbench.datamodules.labels.spelling import SPLITS, refuse_unclear_label
 log = logging.getLogger(__name__)
 
 MANIFEST = "manifest.csv"
+LISTS = (".txt", ".csv")  # A root is searched for these alone, as its JSON files may be samples.
 
 
 def list_user_samples(
@@ -69,9 +70,8 @@ def named_by(manifest: Path) -> list[Path]:
     """The files that `dataset.manifest` stands for: itself, those in a folder, or those that a pattern matches."""
     if not manifest.is_dir():
         return matching(manifest) or [manifest]
-    files = _find_manifests(manifest, (".txt", *SUFFIXES)) or [
-        path for path in sorted(manifest.glob("*")) if is_visible(path.name) and path.suffix.lower() in SUFFIXES
-    ]
+    exports = [path for path in matching(manifest / "*") if path.suffix.lower() in SUFFIXES]
+    files = _find_manifests(manifest) or _find_manifests(manifest, (*LISTS, ".tsv", ".xlsx", ".json")) or exports
     if not files:
         raise InputError(
             f"{manifest} holds neither {MANIFEST}, a train list with a val or test list, nor exported labels."
@@ -84,7 +84,9 @@ def matching(manifest: Path) -> list[Path]:
     if manifest.exists() or "*" not in manifest.name:
         return [manifest] * manifest.exists()
     pattern = "*".join(map(glob.escape, re.split(r"\*+", manifest.name)))
-    return [path for path in sorted(manifest.parent.glob(pattern)) if is_visible(path.name) and path.is_file()]
+    # Excel keeps a ~$ file beside a workbook that is open.
+    found = (path for path in manifest.parent.glob(pattern) if is_visible(path.name) and not path.name.startswith("~$"))
+    return sorted(filter(Path.is_file, found))
 
 
 def grouped(samples: list[Sample], group_in_name: Callable[[Path], str], pattern: str | None = None) -> list[Sample]:
@@ -98,7 +100,7 @@ def grouped(samples: list[Sample], group_in_name: Callable[[Path], str], pattern
     return [replace(sample, group=group_in_name(name)) for sample, name in zip(samples, names, strict=True)]
 
 
-def _find_manifests(folder: Path, suffixes: Collection[str] = (".txt", ".csv")) -> list[Path]:
+def _find_manifests(folder: Path, suffixes: Collection[str] = LISTS) -> list[Path]:
     files = [path for path in sorted(folder.glob("*")) if is_visible(path.name)]
     for name in (MANIFEST, "manifest.xlsx"):
         if named := [path for path in files if path.name.casefold() == name]:
@@ -139,7 +141,8 @@ def _from_class_folders(root: Path, paths: Sequence[Path], modality: str, labell
         )
         for path, parts in places.items()
     ]
-    refuse_unclear_labels((labelling.class_of(s.label), str(path)) for s, path in zip(samples, places, strict=True))
+    classes = ((labelling.class_of(sample.label), str(path)) for sample, path in zip(samples, places, strict=True))
+    refuse_unclear_labels(classes, is_mapped=True)
     return samples
 
 

@@ -40,7 +40,7 @@ EDGES = {
     "start": {"start", "starts", "begin", "beginning", "onset", "from", "in", "first", "t0"},
     "end": {"end", "ends", "stop", "finish", "offset", "to", "until", "out", "last"},
 }
-PLAIN_EDGES = {"start": {"start", "begin"}, "end": {"end", "stop"}}
+PLAIN_EDGES = {"start": {"start", "begin", "onset"}, "end": {"end", "stop"}}
 LENGTHS = {"duration", "dur", "length"}
 MOMENTS = {"time", "timestamp", "timecode", "t", "frame", "second", "seconds", "sec", "ms", "moment", "position"}
 # Words that say no more of a column than that it holds seconds.
@@ -218,14 +218,18 @@ def _could_be(edge: str, column: str, rows: Sequence[Row]) -> bool:
     if named & others and not named & ours:  # `start_offset` is no end.
         return False
     is_plain = named & ours and "date" not in named
-    time = SIGNED_TIME if unit_of(column) else TIME
-    is_time = named & EDGES[edge] and _holds_times(column, rows, time) and not _is_flag(column, rows)
+    if not named & EDGES[edge]:
+        return False
+    # Under a name such as `onset`, a few cells that are no times are bad rows, and leave the others times.
+    cells = [row[column] for row in rows if row[column]]
+    is_mostly_times = unit_of(column) and 2 * sum(map(bool, map(SIGNED_TIME.fullmatch, cells))) >= len(cells) > 0
+    is_time = (is_mostly_times or _holds_times(column, rows)) and not _is_flag(column, rows)
     return bool(is_time or (is_plain and any(re.match(r"\d", row[column]) for row in rows)))
 
 
-def _holds_times(column: str, rows: Sequence[Row], time: re.Pattern[str] = TIME) -> bool:
+def _holds_times(column: str, rows: Sequence[Row]) -> bool:
     cells = [row[column] for row in rows if row[column]]
-    return bool(cells) and all(map(time.fullmatch, cells)) and not NO_TIMES & set(words(column))
+    return bool(cells) and all(map(TIME.fullmatch, cells)) and not NO_TIMES & set(words(column))
 
 
 def _is_flag(column: str, rows: Sequence[Row]) -> bool:

@@ -22,6 +22,7 @@ class Recording(NamedTuple):
     path: Path
     name: str  # Below the root.
     agreement: int  # How many of the last parts of the written path are its own. 0 if nothing was found.
+    is_hinted: bool = False  # Others have that name too.
 
 
 class Recordings:
@@ -30,6 +31,7 @@ class Recordings:
     def __init__(self, folders: Sequence[Path], modality: str, find: Find | None, reader: Reader | None) -> None:
         self.folders, self.modality, self.reader = folders, modality, reader
         self._find, self._finder = find, PathFinder()
+        self._listings: dict[str, set[str]] = {}
         self._bases: dict[tuple[Path, str], tuple[list[str], str]] = {}
 
     @cached_property
@@ -59,59 +61,67 @@ class Recordings:
         Of several files with one name, the hints choose the one in a folder that is named for its label or split.
         """
         written = written.replace("\\", "/")
-        exact = self._at_path(written, manifest, split)
-        if exact.agreement and not is_export:
+        bases, root = self._folders_for(manifest, split)
+        exact = self._at_path(written, bases, root)
+        if exact and not is_export:
             return exact
         fitting, agreement = self._ending_alike(written, is_export)
         suffixes = {_split_suffix(name)[1] for name in fitting}
-        if not fitting or (exact.agreement and _split_suffix(exact.name)[1] in suffixes):
+        if exact and (not fitting or _split_suffix(exact.name)[1] in suffixes):
             return exact
         if split:
             fitting = [name for name in fitting if _split_of(name) in ("", split)]
-        for hint in filter(None, hints * (len(fitting) > 1)):
+        is_hinted = len(fitting) > 1
+        for hint in filter(None, hints * is_hinted):
             fitting = [name for name in fitting if plain_spelling(hint) in _folders_of(name)] or fitting
         if len(fitting) > 1:
             raise InputError(
                 f"{written} could be {fitting[0]} or {fitting[1]}. Pass the folder of the right one as dataset.root."
             )
-        return (
-            Recording(Path(_joined(str(self.folders[0]), fitting[0])), as_text(fitting[0]), agreement)
-            if fitting
-            else exact
-        )
+        if fitting:
+            return Recording(Path(_joined(str(self.folders[0]), fitting[0])), as_text(fitting[0]), agreement, is_hinted)
+        missing = Path(root, written)
+        return exact or Recording(missing, as_text(_below(str(missing), root) or _tidied(written)), 0)
 
-    def _at_path(self, written: str, manifest: Path, split: str) -> Recording:
-        """A relative path is tried in the folders named for its split, in the root, then beside the manifest."""
+    def _folders_for(self, manifest: Path, split: str) -> tuple[list[str], str]:
+        """Where to try a relative path: in folders named for its split, in the root, then beside the manifest."""
         if (manifest, split) not in self._bases:
-            named = (
-                [path for path in sorted(self.folders[0].iterdir()) if split_named_in(path.name) == split]
-                if split
-                else []
-            )
-            folders = [*named, *self.folders, manifest.parent]
+            inside = sorted(self.folders[0].iterdir()) if split else []
+            folders = [*(path for path in inside if split_named_in(path.name) == split), *self.folders, manifest.parent]
             root = next((path for path in folders if not split or split_named_in(path.name) != split), folders[0])
             self._bases[manifest, split] = list(dict.fromkeys(map(str, folders))), str(root)
-        bases, top = self._bases[manifest, split]
+        return self._bases[manifest, split]
+
+    def _at_path(self, written: str, bases: list[str], root: str) -> Recording | None:
         # Text in place of paths, which take ten times as long to join.
-        for find in (_existing, self._alike):
+        paths = {base: _joined(base, written) for base in bases}
+        for find in (self._exact, self._alike):
             for base in bases:
-                if path := find(_joined(base, written)):
-                    name = _below(path, top) or _below(path, base) or _tidied(written)
+                if path := find(paths[base]):
+                    name = _below(path, root) or _below(path, base) or _tidied(written)
                     return Recording(Path(path), as_text(name), WHOLE_PATH)
-        missing = Path(top, written)
-        return Recording(missing, as_text(_below(str(missing), top) or _tidied(written)), 0)
+        return None
+
+    def _exact(self, path: str) -> str:
+        is_there = self._finder.exact(Path(path)) if "%" in path else os.path.exists(path)  # noqa: PTH110
+        return path if is_there else ""
 
     def _alike(self, path: str) -> str:
-        return str(self._finder.alike(Path(path)) or "")
+        """Most paths that do not exist are like none, which one look at their folder's names shows."""
+        folder, name = os.path.split(path)
+        if folder not in self._listings:
+            found = self._finder.alike(Path(folder))
+            self._listings[folder] = {_key(entry.name) for entry in found.glob("*")} if found else set()
+        return str(self._finder.alike(Path(path)) or "") if _key(name) in self._listings[folder] else ""
 
     def _ending_alike(self, written: str, is_export: bool) -> tuple[list[str], int]:
         """The names that share most of their end with the written path. Only an export's may differ before that."""
         *folders, last = _key(_tidied(written)).split("/")
         stem, suffix = _split_suffix(last)
-        named = self._by_stem.get(last) or self._by_stem.get(stem, [])
-        same = [name for name in named if _key(name).endswith(suffix)] if last not in self._by_stem else named
+        named = self._by_stem.get(stem, [])
+        same = [name for name in named if _key(name).endswith(suffix)]
         by_agreement = defaultdict(list)
-        for name in same or named * is_export:
+        for name in same or (self._by_stem.get(last, named) if is_export else []):
             pairs = zip(reversed(folders), reversed(_key(name).split("/")[:-1]), strict=False)
             shared = [one == other for one, other in pairs]
             by_agreement[1 + [*shared, False].index(False)].append(name)
@@ -151,10 +161,6 @@ def _tidied(written: str) -> str:
 
 def _joined(folder: str, name: str) -> str:
     return os.path.normpath(os.path.join(folder, name))  # noqa: PTH118
-
-
-def _existing(path: str) -> str:
-    return path if os.path.exists(path) else ""  # noqa: PTH110
 
 
 def _below(path: str, folder: str) -> str | None:

@@ -24,8 +24,9 @@ from actionbench.datamodules.labels.manifest_columns import (
 )
 from actionbench.datamodules.labels.settings import override
 
-WHOLE_NUMBER = re.compile(r"-?\d{1,12}([.,]0{1,2})?")
+WHOLE_NUMBER = re.compile(r"-?\d{1,12}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+0\d")
 GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ",."}
+FRAMED = ("video", "skeleton")
 LATEST = 1e12  # Seconds.
 
 Clock = Callable[[int], float]  # From a frame's number, counted from 0, to its time.
@@ -41,6 +42,7 @@ class Segments:
     def __init__(self, document: Document, manifest: Manifest, reading: Reading, rows: list[Row]) -> None:
         self.document, self.manifest, self.units = document, manifest, reading.units
         self.has_times = any(name in reading.meanings for name in TIMES)
+        self.states_rate = "fps" in reading.meanings
         self.window = document.labelling.setting("event_window") if self.has_times else None
         self.rate: float | str | None = None
         self.first_frame, self.end_included = 0, False
@@ -57,7 +59,8 @@ class Segments:
         if unit != FRAME:
             return "in milliseconds" if unit == MILLISECOND else "in seconds"
         included = f", {'' if self.end_included else 'not '}included" * (name == "end")
-        rate = f"{self.rate:g} a second" if isinstance(self.rate, float) else "the stated or the recording's own rate"
+        rate = "the stated rate" if self.states_rate else "each recording's own rate"
+        rate = f"{self.rate:g} a second" if isinstance(self.rate, float) else rate
         return f"in frames{f' from {self.first_frame}' * (name != 'duration')}{included}, at {rate}"
 
     def of(self, row: Row, path: Path) -> tuple[float | None, float | None]:
@@ -132,21 +135,20 @@ class Segments:
 
     def _read_clock(self, path: Path) -> Clock | RowError:
         reader = self.document.recordings.reader
-        if reader and self.document.recordings.modality == "video":
-            try:
-                timeline: Any = reader.timeline(path)
-            except InputError as error:
-                return RowError(str(error))
-            times, rate = timeline.times, len(timeline.times) / timeline.duration
-            if np.allclose(times, np.arange(len(times)) / rate, rtol=0, atol=1e-7):
-                times = []  # Only a varying rate needs each frame's time to be kept.
-        elif rate := getattr(reader, "fps", None) or 0:
-            times = []
-        else:
+        if not reader or self.document.recordings.modality not in FRAMED:
             raise self.document.error(
                 "its times are frame numbers, and these recordings have no frames. Say how many make a second, "
                 f"as in {override('label_fps', 30)}."
             )
+        try:
+            timeline = reader.timeline(path)
+        except InputError as error:
+            return RowError(str(error))
+        if not timeline.duration:
+            return RowError(f"{path} holds no frames.")
+        rate, times = len(timeline.span(None, None)) / timeline.duration, getattr(timeline, "times", [])
+        if np.allclose(times, np.arange(len(times)) / rate, rtol=0, atol=1e-7):
+            times = []  # Only a varying rate needs each frame's time to be kept.
         usual = self.manifest.usual_rates
         if usual and self.rate != "own" and round(rate, 2) not in usual:
             raise self.document.error(
@@ -159,8 +161,8 @@ class Segments:
 
 
 def _frame(row: Row, name: str) -> int:
-    if not WHOLE_NUMBER.fullmatch(row[name]):
-        raise RowError(f"the {name} {row[name]!r} is not a frame's number.")
+    if not WHOLE_NUMBER.fullmatch(row[name]) or not seconds(row[name]).is_integer():
+        raise RowError(f"the {name} {row[name]!r} is not a frame's number. Write it like 1234.")
     return int(seconds(row[name]))
 
 
@@ -169,6 +171,6 @@ def _leave_a_frame_between(rows: list[Row]) -> bool:
     spans = defaultdict(list)
     for row in rows:
         if WHOLE_NUMBER.fullmatch(row["start"]) and WHOLE_NUMBER.fullmatch(row["end"]):
-            spans[row["path"]].append((_frame(row, "start"), _frame(row, "end")))
+            spans[row["path"]].append((seconds(row["start"]), seconds(row["end"])))
     gaps = [start - end for listed in spans.values() for (_, end), (start, _) in pairwise(sorted(listed))]
     return 0 not in gaps and 2 * gaps.count(1) > len(gaps) > 1

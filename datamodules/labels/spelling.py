@@ -46,7 +46,7 @@ def group_spelling(name: str) -> str:
     return re.sub(r"(?<=[^\W\d])0+(?=\d)", "", unaccented)
 
 
-def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]]) -> None:
+def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]], is_mapped: bool = False) -> None:
     """Refuse names, each given with its place, that differ only in case, spacing or stray punctuation."""
     places: dict[str, str] = {}
     for name, place in spellings:
@@ -54,13 +54,16 @@ def refuse_lookalikes(what: str, spellings: Iterable[tuple[str, str]]) -> None:
     first: dict[str, str] = {}
     for name, place in places.items():
         if (other := first.setdefault(plain_spelling(name), name)) != name:
-            merge = f", or pass {override('label_map', {name: other})}" * (what == "label")
+            merge = f", or pass {override('label_map', {name: other})}" * is_mapped
             found = f"the {what} {name!r} looks like {other!r} ({places[other]})"
             raise InputError(f"{place}: {found}. Spell them alike{merge}.")
 
 
-def refuse_unclear_labels(labels: Iterable[tuple[str, str]]) -> None:
-    """Refuse labels, each given with its place, that would silently become a class of their own."""
+def refuse_unclear_labels(labels: Iterable[tuple[str, str]], is_mapped: bool = False) -> None:
+    """Refuse labels, each given with its place, that would silently become a class of their own.
+
+    With `is_mapped`, they have been through `dataset.label_map`, so that can merge them.
+    """
     places: dict[str, str] = {}
     for label, place in labels:
         places.setdefault(label, place)
@@ -69,4 +72,4 @@ def refuse_unclear_labels(labels: Iterable[tuple[str, str]]) -> None:
             raise InputError(f"{place}: the label is missing.")
         if SEVERAL_LABELS.search(label):
             raise InputError(f"{place}: {label!r} is several labels, and a sample has one. Keep the main one.")
-    refuse_lookalikes("label", places.items())
+    refuse_lookalikes("label", places.items(), is_mapped)

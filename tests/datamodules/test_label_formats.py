@@ -366,7 +366,7 @@ def test_a_workbook_reads_as_it_is_shown(tmp_path):
     sheet = refusal(tmp_path, match="several sheets")[1]
     assert rows(listed(tmp_path, None, sheet)) == [("a.mp4@0.3-1", "1"), ("a.mp4@80-82.5", "007")]
 
-    write_workbook(file, Labels=[header, ["a.mp4", "x", 1, "=C2+2"]])
+    write_workbook(file, Labels=[[*header, "My\nnotes"], ["a.mp4", "x", 1, "=C2+2", "one, and\ntwo"]])
     refusal(tmp_path, match="Labels!D2: the formula has no stored result")
     rewrite_sheet(file, lambda xml: re.sub("<v ?/>|<v></v>", "<v>3</v>", xml))
     assert listed(tmp_path).catalog.ids == ["a.mp4@1-3"]

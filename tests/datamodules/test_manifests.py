@@ -49,7 +49,14 @@ def test_cells_stay_text(tmp_path):
         *(
             CLEAN.replace("start,end", names)
             for names in (
-                *("time_start,time_end", "onset,offset", "Start (s),Stop (s)", "startTime,endTime", "from,to"),
+                *(
+                    "start_offset,end_offset",
+                    "time_start,time_end",
+                    "onset,offset",
+                    "Start (s),Stop (s)",
+                    "startTime,endTime",
+                    "from,to",
+                ),
                 *(
                     "begin_sec,end_sec",
                     "In,Out",
@@ -102,6 +109,7 @@ def test_a_manifest_as_people_save_it_equals_the_clean_one(tmp_path, saved):
         ('path,label\na.mp4,"shot\nb.mp4,pass\n', "line 2: a quote"),
         ("path,label,start,end\na.mp4,x,5,3", "line 2: the end .* not after"),
         ("path,label,start,end\na.mp4,x,soon,3", "line 2: the start 'soon' is not a time"),
+        ("path,label,onset,offset\na.mp4,x,1,2\nb.mp4,x,n/a,?", "line 3: the start 'n/a' is not a time"),
         ('path,label,start,end\na.mp4,x,1,"1,234"', "line 2: the end '1,234' may be thousands"),
         ("path,label,split\na.mp4,x,holdout", "line 2: the split 'holdout'"),
         ("path,label,Groups\na.mp4,x,1", "line 1: the column 'Groups' looks like group"),

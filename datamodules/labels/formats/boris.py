@@ -133,6 +133,10 @@ def _number(text: str) -> float | None:
     return seconds(text) if SIGNED_TIME.fullmatch(text) else None
 
 
+def _cell(time: float) -> str:
+    return f"{round(time, 6) + 0:.6f}".rstrip("0").rstrip(".")
+
+
 def _playlist(files: list[str], lengths: list[float | None]) -> Playlist:
     """After a video of unknown length, no start is known."""
     starts = accumulate((length or math.nan for length in lengths), initial=0.0)
@@ -181,5 +185,5 @@ def _placed(events: list[Row], playlist: Playlist) -> Iterator[Row]:
             yield replace(event, fault=cause)
         else:
             shift = starts[number] + (offset or 0)
-            event.cells.update({MEDIA[0]: file, START: f"{start - shift:.6f}", STOP: f"{stop - shift:.6f}"})
+            event.cells.update({MEDIA[0]: file, START: _cell(start - shift), STOP: _cell(stop - shift)})
             yield event
