@@ -24,6 +24,7 @@ from actionbench.datamodules.labels.spelling import (
 
 log = logging.getLogger(__name__)
 
+SHOWN_FROM_ROWS = 100
 USES = {"fps": "the rate of its frame numbers", "origin": "the source video", "id": "the sample's id"}
 
 
@@ -60,7 +61,7 @@ def read_entries(document: Document, manifest: Manifest, needs_groups: bool) -> 
         raise document.error(f"no header line names the columns path, label.{f' Pass {choices}.' * bool(choices)}")
     segments = Segments(document, manifest, reading, rows)
     _report(document, manifest, reading, segments)
-    located = _located(document, manifest, rows)
+    located, further = _located(document, manifest, rows), set(reading.further)
     for row, written in zip(rows, table.rows, strict=True):
         try:
             if fault := row.fault or _label_fault(row, manifest, labelling):
@@ -79,7 +80,7 @@ def read_entries(document: Document, manifest: Manifest, needs_groups: bool) -> 
             group=row["group"],
             split=split_in(row) or document.split,
             limbs=(row["upper"], row["lower"]) if row["upper"] else (),
-            attributes={column: written[column] for column in reading.further},
+            attributes={column: cell for column, cell in written.cells.items() if column in further},
         )
         yield Entry(row, sample, bool(recording.agreement))
 
@@ -131,11 +132,11 @@ def _report(document: Document, manifest: Manifest, reading: Reading, segments: 
     uses = defaultdict(list)
     for name, column in reading.meanings.items():
         uses[column].append(f"{name}, {segments.described(name)}" if name in TIMES else USES.get(name, name))
-    columns = [
-        (name, "; ".join(uses.get(name, ["a slice of the scores" if name in reading.further else "not read"])), first)
-        for name in filter(None, table.columns)
-        for first in [next((row[name] for row in table.rows if row[name]), "")]
-    ]
+    uses.update({column: ["a slice of the scores"] for column in reading.further})
+    first = {
+        column: cell for row in reversed(table.rows[:SHOWN_FROM_ROWS]) for column, cell in row.cells.items() if cell
+    }
+    columns = [(name, "; ".join(uses[name]) or "not read", first.get(name, "")) for name in table.columns if name]
     if any([use[:2] for use in other.columns] == [use[:2] for use in columns] for other in labelling.column_uses):
         return
     labelling.column_uses.append(ColumnUse(document.file, manifest.kind, columns))

@@ -4,7 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from actionbench.datamodules.files.names import as_text
 from actionbench.datamodules.labels.spelling import plain_spelling, split_named_in
 
 Find = Callable[[Path], list[Path]]
-WHOLE_PATH = 10_000
+WHOLE_PATH, DEEPEST = 10_000, 50
+
+_plain = lru_cache(10_000)(plain_spelling)
 
 
 class Recording(NamedTuple):
@@ -25,12 +28,41 @@ class Recording(NamedTuple):
     is_hinted: bool = False  # Others have that name too.
 
 
+@dataclass(frozen=True)
+class Namesakes:
+    """The recordings that one written path could mean."""
+
+    names: list[str]
+
+    @cached_property
+    def suffixes(self) -> set[str]:
+        return {_split_suffix(name)[1] for name in self.names}
+
+    def fitting(self, hints: Sequence[str]) -> list[str]:
+        """Those in folders of these names, as far as there are any."""
+        fitting: set[str] = set()
+        for hint in filter(None, hints) if len(self.names) > 1 else []:
+            inside = self._by_folder.get(_plain(hint), set())
+            fitting = fitting & inside or fitting or inside
+        return sorted(fitting) or self.names
+
+    @cached_property
+    def _by_folder(self) -> dict[str, set[str]]:
+        names = defaultdict(set)
+        for name in self.names:
+            for folder in (*map(_plain, name.split("/")[:-1]), _split_of(name)):
+                names[folder].add(name)
+        return names
+
+
 class Recordings:
     """Those of one modality. The first folder is the root, which is walked only if a path leads nowhere."""
 
     def __init__(self, folders: Sequence[Path], modality: str, find: Find | None, reader: Reader | None) -> None:
         self.folders, self.modality, self.reader = folders, modality, reader
         self._find, self._finder = find, PathFinder()
+        self._by_ending: dict[str, dict[tuple[str, ...], list[str]]] = {}
+        self._namesakes: dict[tuple[object, ...], Namesakes] = {}
         self._listings: dict[str, set[str]] = {}
         self._bases: dict[tuple[Path, str], tuple[list[str], str]] = {}
 
@@ -65,15 +97,10 @@ class Recordings:
         exact = self._at_path(written, bases, root)
         if exact and not is_export:
             return exact
-        fitting, agreement = self._ending_alike(written, is_export)
-        suffixes = {_split_suffix(name)[1] for name in fitting}
-        if exact and (not fitting or _split_suffix(exact.name)[1] in suffixes):
+        namesakes, agreement = self._ending_alike(written, split, is_export)
+        if exact and (not namesakes.names or _split_suffix(exact.name)[1] in namesakes.suffixes):
             return exact
-        if split:
-            fitting = [name for name in fitting if _split_of(name) in ("", split)]
-        is_hinted = len(fitting) > 1
-        for hint in filter(None, hints * is_hinted):
-            fitting = [name for name in fitting if plain_spelling(hint) in _folders_of(name)] or fitting
+        is_hinted, fitting = len(namesakes.names) > 1, namesakes.fitting(hints)
         if len(fitting) > 1:
             raise InputError(
                 f"{written} could be {fitting[0]} or {fitting[1]}. Pass the folder of the right one as dataset.root."
@@ -114,19 +141,32 @@ class Recordings:
             self._listings[folder] = {_key(entry.name) for entry in found.glob("*")} if found else set()
         return str(self._finder.alike(Path(path)) or "") if _key(name) in self._listings[folder] else ""
 
-    def _ending_alike(self, written: str, is_export: bool) -> tuple[list[str], int]:
+    def _ending_alike(self, written: str, split: str, is_export: bool) -> tuple[Namesakes, int]:
         """The names that share most of their end with the written path. Only an export's may differ before that."""
         *folders, last = _key(_tidied(written)).split("/")
-        stem, suffix = _split_suffix(last)
-        named = self._by_stem.get(stem, [])
-        same = [name for name in named if _key(name).endswith(suffix)]
-        by_agreement = defaultdict(list)
-        for name in same or (self._by_stem.get(last, named) if is_export else []):
-            pairs = zip(reversed(folders), reversed(_key(name).split("/")[:-1]), strict=False)
-            shared = [one == other for one, other in pairs]
-            by_agreement[1 + [*shared, False].index(False)].append(name)
-        best = max(by_agreement, default=0)
-        return by_agreement[best] if is_export or best > len(folders) else [], best
+        stem, suffix = (last, "") if is_export and last in self._by_stem else _split_suffix(last)
+        endings = self._endings(stem)
+        tried = range(max(0, len(folders) - DEEPEST), len(folders) + 1) if is_export else [0]
+        ending = next((tuple(folders[n:]) for n in tried if tuple(folders[n:]) in endings), None)
+        if ending is None:
+            return Namesakes([]), 0
+        if not (namesakes := self._namesakes.get(key := (ending, stem, suffix, split, is_export))):
+            names = [name for name in endings[ending] if not split or _split_of(name) in ("", split)]
+            namesakes = Namesakes([name for name in names if _key(name).endswith(suffix)] or names * is_export)
+            if len(endings[ending]) > 1:
+                self._namesakes[key] = namesakes
+        return namesakes, len(ending) + 1
+
+    def _endings(self, stem: str) -> dict[tuple[str, ...], list[str]]:
+        """The names of one stem, by their last folder, their last two, and so on."""
+        if stem in self._by_ending:
+            return self._by_ending[stem]
+        names, endings = self._by_stem.get(stem, []), defaultdict(list)
+        for name in names:
+            folders = _key(name).split("/")[:-1]
+            for first in range(len(folders) + 1):
+                endings[tuple(folders[first:])].append(name)
+        return self._by_ending.setdefault(stem, endings) if len(names) > 1 else endings
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
@@ -149,10 +189,6 @@ def _split_suffix(name: str) -> tuple[str, str]:
 
 def _split_of(name: str) -> str:
     return split_named_in(name.partition("/")[0]) if "/" in name else ""
-
-
-def _folders_of(name: str) -> list[str]:
-    return [*map(plain_spelling, name.split("/")[:-1]), _split_of(name)]
 
 
 def _tidied(written: str) -> str:

@@ -351,6 +351,14 @@ def test_a_name_is_never_taken_for_another_recording(tmp_path):
     assert listed(tmp_path, write(tmp_path / "l.csv", "path,label\nday3/a.mp4,x")).catalog.ids == ["day3/a.mp4"]
 
 
+def test_label_and_split_tell_files_of_one_name_apart(tmp_path):
+    places = [(side, label) for side in ("test", "train") for label in ("Jump_shot", "pass")]
+    touch(tmp_path, *(f"{side}/{label}/1.mp4" for side, label in places))
+    text = "clip,class,subset\n" + "".join(f"1,{label.replace('_', ' ')},{side}\n" for side, label in places)
+    dataset = listed(tmp_path, write(tmp_path / "labels.csv", text))
+    assert rows(dataset, "id", "split") == [(f"{side}/{label}/1.mp4", side) for side, label in places]
+
+
 def test_a_workbook_reads_as_it_is_shown(tmp_path):
     book = openpyxl.Workbook()
     header = ["path", "label", "start", "end"]
