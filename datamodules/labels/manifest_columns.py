@@ -88,10 +88,10 @@ def read_columns(
     }
     units = {edge: unit_of(chosen[edge]) or SECOND for edge in TIMES if edge in chosen}
     for edge, unit in product(EDGES, (FRAME, MILLISECOND)):
-        if column := chosen.pop(f"{edge}_{unit}", None):
-            chosen[edge], units[edge] = column, unit
-        elif is_export and (column := f"{edge}_{unit}") in table.columns and edge not in meanings | chosen:
-            meanings[edge], units[edge] = column, unit
+        if (name := f"{edge}_{unit}") in chosen:
+            chosen[edge], units[edge] = chosen.pop(name), unit
+        elif is_export and name in table.columns and edge not in meanings | chosen:
+            meanings[edge], units[edge] = name, unit
     meanings |= chosen
 
     def further() -> list[str]:

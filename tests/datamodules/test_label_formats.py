@@ -117,7 +117,10 @@ def test_any_label_and_time_comes_back(tmp_path_factory, writer, names, start):
 @pytest.mark.parametrize("writer", [labels.elan, labels.boris_8, labels.label_studio], ids=lambda w: w.__name__)
 def test_labels_of_videos_serve_the_joints_and_sensors_of_the_same_name(tmp_path, suffix, overrides, writer):
     for number in range(4):
-        write(tmp_path / "data" / f"game{number}{suffix}", "time,ax,ay,az,gx,gy,gz\n0,0,0,9.8,0,0,0\n")
+        rests = "".join(f"{n / 50},0,0,9.8,0,0,0\n" for n in range(50 * SECONDS))
+        file = write(tmp_path / "data" / f"game{number}{suffix}", f"time,ax,ay,az,gx,gy,gz\n{rests}")
+        if suffix == ".npy":
+            np.save(file, np.ones((FPS * SECONDS, 17, 2)))
     arguments = [tmp_path / "data", writer(tmp_path, SEGMENTS), *overrides]
     if writer is labels.label_studio and suffix == ".csv":
         assert refusal(*arguments, match="have no frames") == ["dataset.label_fps=30"]

@@ -32,7 +32,7 @@ def read(document: Document, lines: list[str]) -> Manifest | None:
     listed = [(number, line) for number, line in stripped if line.strip(",;") and not line.startswith("#")]
     if any(len(line) > LONGEST_LINE for _, line in listed) or not (shape := _shape(document, listed)):
         return None
-    rows = []
+    rows: list[Row] = []
     for number, line in listed:
         match = shape.fullmatch(line)
         row = Row(document.file, number, match.groupdict() if match else {})
@@ -66,7 +66,7 @@ def _shape(document: Document, listed: Sequence[tuple[int, str]]) -> re.Pattern[
     for shape in (FILE_AND_LABEL, FILE_ALONE):
         if 2 * sum(bool(shape.fullmatch(line)) for line in tried) >= len(tried) > 0:
             return shape
-    if shape := next(filter(found, WITHOUT_SUFFIX), None):
+    for shape in filter(found, WITHOUT_SUFFIX):
         return shape
     if any(re.fullmatch(r".*\S(\s+\d+){3,}", line) for line in tried):
         raise document.error("its lines end in several labels or an offset. Expected: folder total_frames label.")
