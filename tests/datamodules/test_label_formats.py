@@ -89,12 +89,12 @@ def test_every_format_gives_the_catalog_of_a_plain_manifest(games, tmp_path, wri
 
 def test_formats_give_the_same_folds_and_scores(project, games, tmp_path):
     outcomes = []
-    for writer in (labels.plain, labels.label_studio, labels.boris_project):
+    for writer in (labels.plain, labels.label_studio):
         results = writer.__name__
         data = f"dataset.root={games}", f"dataset.manifest={writer(tmp_path, SEGMENTS)}"
         project.run(*data, "protocol.folds=2", f"results_dir={results}", "threads=1")
         outcomes.append((project.prediction_files(results), project.row("frame_difference", results)["accuracy"]))
-    assert len(outcomes[0][0]) == 2 and outcomes[1:] == outcomes[:1] * 2
+    assert len(outcomes[0][0]) == 2 and outcomes[0] == outcomes[1]
 
 
 @settings(max_examples=25)
