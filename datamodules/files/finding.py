@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 
-from natsort import natsorted
+from natsort import natsort_keygen
 
 from actionbench.datamodules.errors import InputError, LayoutError, bullets
 from actionbench.datamodules.files.names import as_text
@@ -28,7 +29,8 @@ def find_files(root: Path, suffixes: Collection[str]) -> list[Path]:
         here = Path(parent)
         folders[:] = [name for name in folders if is_visible(name) and not _loops(here / name)]
         found += [here / name for name in names if is_visible(name) and Path(name).suffix.lower() in suffixes]
-    return natsorted(found, key=lambda path: (*path.parts, str(path)))
+    natural = cache(natsort_keygen())  # Most parts are folders, which many files share.
+    return sorted(found, key=lambda path: [*map(natural, path.parts)])
 
 
 def find_samples(root: Path, suffixes: Collection[str], kind: str) -> list[Path]:
