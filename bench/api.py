@@ -65,7 +65,7 @@ def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = Non
     jobs = distinct(plan(composer, composer.sweep([f"fold={fold}", *overrides])))
     if len(jobs) > 1 or not isinstance(chosen := jobs[0].settings.fold, int):
         raise InputError("A datamodule is one dataset, one model's views and one numbered fold, not a sweep.")
-    return jobs[0].datamodule(jobs[0].model, jobs[0].folds.roles(chosen), jobs[0].settings.seed)
+    return jobs[0].datamodule(jobs[0].model, jobs[0].roles(chosen), jobs[0].settings.seed)
 
 
 def load(

@@ -47,6 +47,7 @@ model:
 
 protocol:
   name: ${hydra.runtime.choices.protocol}
+  per_class: null  # Train on this many labelled samples of each class. The test folds stay as they are.
   seed: 0
   folds_file: null
   refit: auto  # After validating, train again with the validation data, and test that model. auto: with few groups.

@@ -88,6 +88,7 @@ class DatasetSettings(Plugin, LabelSettings):
 
 
 class ProtocolSettings(Plugin):
+    per_class: Annotated[int, Field(ge=1, strict=True)] | None = None
     seed: Seed
     folds_file: Location | None
     refit: bool | Literal["auto"]

@@ -73,6 +73,10 @@ class Adapter(ABC):
         """Whether a final model must first be trained with validation data set aside."""
         return self.uses_labels
 
+    def steered_by_validation(self, trainer: TrainerConfig) -> list[str]:
+        """The settings that would have no effect without validation data."""
+        return []
+
     def _offered(self, classes: Sequence[str], views: Sequence[View]) -> dict[str, Any]:
         shapes = [view.input_shape for view in views]
         sizes = {"input_shape": shapes[0], "input_shapes": shapes, "view_widths": [*map(math.prod, shapes)]}
@@ -131,6 +135,13 @@ class NetworkAdapter(Adapter):
 
     def needs_validation(self, trainer: TrainerConfig) -> bool:
         return self.recipe.calibrate or any(map(watches_metric, trainer.arguments().get("callbacks", [])))
+
+    def steered_by_validation(self, trainer: TrainerConfig) -> list[str]:
+        watchers = [type(one).__name__ for one in trainer.arguments().get("callbacks", []) if watches_metric(one)]
+        scheduler = self.model.config.get("scheduler")
+        if scheduler and locate(scheduler["_target_"]) is torch.optim.lr_scheduler.ReduceLROnPlateau:
+            watchers.append("ReduceLROnPlateau")
+        return watchers + ["schedule=plateau"] * (self.recipe.schedule == "plateau" and not scheduler)
 
 
 class EstimatorAdapter(Adapter):

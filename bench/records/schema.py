@@ -43,7 +43,8 @@ class RunSpec(Part):
             del identity["data"][remark]
         # The order of views and steps matters, and a digest sorts keys.
         order = [list(self.config.get("model", {}).get(key) or {}) for key in ("views", "steps")]
-        words = [self.data.name, self.model, self.ablation, "final" if fold == "final" else f"fold{fold}"]
+        labels = f"per_class{self.per_class}" if self.per_class else "none"
+        words = [self.data.name, self.model, self.ablation, labels, "final" if fold == "final" else f"fold{fold}"]
         return f"{slug(*(word for word in words if word != 'none'))}-{digest(identity, order)[:16]}"
 
     def name_without_fold(self, *ignored: str) -> str:
@@ -61,7 +62,8 @@ class RunSpec(Part):
     @property
     def title(self) -> str:
         ablation = f" {self.ablation}" if self.ablation != "none" else ""
-        return f"{self.data.name} {self.model}{ablation}{f' seed {self.seed}' if self.seed else ''}"
+        labels = f" per_class={self.per_class}" if self.per_class else ""
+        return f"{self.data.name} {self.model}{ablation}{labels}{f' seed {self.seed}' if self.seed else ''}"
 
 
 StoredSpec = Annotated[RunSpec, Field(validation_alias=AliasChoices("spec", "entry"), serialization_alias="entry")]
@@ -75,6 +77,8 @@ class FitMetadata(Stored):
     tested: int
     # What the chance row knows of the training side.
     prior: str = Field(validation_alias=AliasChoices("prior", "majority"), serialization_alias="majority")
+    # With `per_class`, how many samples of each class there were to draw from.
+    available: dict[str, int] = Field(default_factory=dict)
     inputs: list[list[int]] = Field(default_factory=list)
     parameters: int | None = None
     epochs: int | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from actionbench.bench.grids import Facts, Grid, both, count, decimal, grid, interval, percent, text
-from actionbench.bench.report import joints
+from actionbench.bench.report import joints, learning_curves
 from actionbench.bench.report.diagnosis import label_error_grid, slice_grids
 from actionbench.bench.report.frames import describe
 from actionbench.bench.report.verdicts import against_chance, heading, primary_score, sample_size, terms
@@ -19,6 +19,7 @@ COSTS = {
 FRONTIER_NOTE = f"{FRONTIER} marks a row that no other beats on both score and latency."
 COSTS_NOTE = f"Training is per fold. Latency is per sample, preprocessing included. {FRONTIER_NOTE}"
 GIVEN = {
+    "Labels per class": text("labels"),
     "Input": text("input"),
     "Epochs": count("epochs"),
     "Pretraining": text("pretraining"),
@@ -27,14 +28,18 @@ GIVEN = {
 
 
 def _facts(table: Table) -> list[Facts]:
+    labels = learning_curves.labels_given(table)
     return [
-        describe(table, row) | {"name": row.name + " [imported]" * row.spec.imported, "row": row} for row in table.rows
+        describe(table, row)
+        | {"name": row.name + " [imported]" * row.spec.imported, "row": row, "labels": labels.get(row)}
+        for row in table.rows
     ]
 
 
 def findings(table: Table) -> list[str]:
     """What follows the verdict."""
-    return [*filter(None, [against_chance(table)]), *joints.findings(table), *sample_size(table)]
+    sentences = against_chance(table), learning_curves.finding(table)
+    return [*filter(None, sentences), *joints.findings(table), *sample_size(table)]
 
 
 def main_grids(table: Table) -> list[Grid]:
@@ -63,6 +68,7 @@ def main_grids(table: Table) -> list[Grid]:
             "Percent, pooled over the test folds. "
             "A rank is a tier: it reaches down to the last row that cannot be told from its first.",
         ),
+        learning_curves.scores_grid(table),
         grid(
             "Ablations",
             [facts for facts in rows if "effect" in facts],
@@ -113,6 +119,7 @@ def summary_terms(table: Table, columns: Collection[str]) -> dict[str, str]:
         "Rank": "A tier. It reaches down to the last row that cannot be told from its first.",
         score.title: f"{score.about[:1].upper()}{score.about[1:] or score.title}, in percent, on the test folds.",
         "95% interval": "Intervals like this hold the true score in 95 studies of 100.",
+        "Labels per class": "Labelled samples of each class that a fit saw.",
         "Latency, ms": f"For one sample, with its preprocessing. {FRONTIER_NOTE}",
         "GFLOPs": "Billions of arithmetic operations for one sample.",
         "Training, s": "For one fold.",

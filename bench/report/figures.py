@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import matplotlib as mpl
 import numpy as np
@@ -19,9 +19,12 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from actionbench.bench.report.formats import one_line
 from actionbench.bench.report.verdicts import primary_score
 from actionbench.bench.statistics.inference import Estimate
+from actionbench.bench.statistics.learning_curves import LearningCurve
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
 from actionbench.bench.tasks.outcomes import Curve
+
+Series = TypeVar("Series", Row, LearningCurve)
 
 # Okabe and Ito's palette, less its yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -143,9 +146,9 @@ def _trade_off(curves: Mapping[Row, Curve]) -> Figure:
     rows, first = list(curves), next(iter(curves.values()))
     figure = new_figure(WIDTH, 4.4 + 0.12 * len(rows))
     axes = figure.subplots()
-    for row, style in _with_styles(rows):
+    for row, style in with_styles(rows):
         axes.plot(*100 * curves[row].points, markevery=0.15, markersize=5, linewidth=1.2, **style)
-    _legend(figure, axes.lines, rows)
+    legend(figure, axes.lines, rows)
     axes.plot([0, 100], [100 * height for height in first.chance], color="0.35", linestyle="--", linewidth=1)
     axes.set(xlabel=f"{first.axes[0]}, %", ylabel=f"{first.axes[1]}, %", aspect="equal")
     return figure
@@ -154,7 +157,7 @@ def _trade_off(curves: Mapping[Row, Curve]) -> Figure:
 def _cost(rows: Sequence[Row], timed: Sequence[Row]) -> Figure:
     figure = new_figure(WIDTH, 3 + 0.12 * len(rows))
     axes = figure.subplots()
-    for row, style in _with_styles(rows):
+    for row, style in with_styles(rows):
         score, milliseconds = row.score, 1000 * (row.mean("latency_seconds") or 0)
         axes.vlines(milliseconds, 100 * score.low, 100 * score.high, color=style["color"], alpha=0.4)
         axes.plot(milliseconds, 100 * score.value, linestyle="", markersize=7, **style)
@@ -165,7 +168,7 @@ def _cost(rows: Sequence[Row], timed: Sequence[Row]) -> Figure:
     axes.set_xlim(low / 1.6, high * 1.6)
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    _legend(figure, axes.lines, rows)
+    legend(figure, axes.lines, rows)
     return figure
 
 
@@ -176,7 +179,7 @@ def _robustness(rows: Sequence[Row], title: str) -> Figure:
     figure = new_figure(WIDTH, 0.8 + 1.5 * lines + 0.12 * len(rows))
     panels = figure.subplots(lines, columns, sharey=True, squeeze=False).flatten()
     for axes, name in zip(panels, names, strict=False):
-        for row, style in _with_styles(rows):
+        for row, style in with_styles(rows):
             points = {0: row.primary} | {level: s for (n, level), s in row.robustness.items() if n == name}
             axes.plot(list(points), [100 * score.value for score in points.values()], markersize=4, **style)
         axes.set_title(name.replace("_", " "), fontsize=10)
@@ -184,17 +187,17 @@ def _robustness(rows: Sequence[Row], title: str) -> Figure:
     for axes in panels[len(names) :]:
         axes.set_axis_off()
     figure.supylabel(f"{title}, %", fontsize=10)
-    _legend(figure, panels[0].lines, rows)
+    legend(figure, panels[0].lines, rows)
     return figure
 
 
-def _with_styles(rows: Sequence[Row]) -> Iterator[tuple[Row, dict]]:
-    for row, colour, marker in zip(rows, cycle(COLOURS), cycle(MARKERS), strict=False):
-        yield row, {"color": colour, "marker": marker}
+def with_styles(series: Sequence[Series]) -> Iterator[tuple[Series, dict]]:
+    for one, colour, marker in zip(series, cycle(COLOURS), cycle(MARKERS), strict=False):
+        yield one, {"color": colour, "marker": marker}
 
 
-def _legend(figure: Figure, lines: Sequence, rows: Sequence[Row]) -> None:
-    figure.legend(list(lines), [_label(row.name) for row in rows], loc="outside lower center", ncols=2, fontsize=9)
+def legend(figure: Figure, lines: Sequence, series: Sequence[Series]) -> None:
+    figure.legend(list(lines), [_label(one.name) for one in series], loc="outside lower center", ncols=2, fontsize=9)
 
 
 def _label(name: str) -> str:

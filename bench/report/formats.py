@@ -67,8 +67,10 @@ def latex_grid(grid: Grid, caption: str) -> str:
 
 def print_grid(grid: Grid) -> None:
     table = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, numeric in zip(grid.header, grid.numeric_columns, strict=True):
-        table.add_column(Text(one_line(name)), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
+    for column, (name, numeric) in enumerate(zip(grid.header, grid.numeric_columns, strict=True)):
+        # A score with its interval in brackets may take two lines.
+        no_wrap = numeric and not any("(" in row[column] for row in grid.rows)
+        table.add_column(Text(one_line(name)), justify="right" if numeric else "left", no_wrap=no_wrap, overflow="fold")
     for row in grid.rows:
         table.add_row(*(Text(one_line(cell)) for cell in row))
     console = results_console()

@@ -8,7 +8,7 @@ from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
 
 NAMES = ("dataset", "protocol", "model", "ablation", "variant")
-COUNTS = ("rank", "samples", "groups", "epochs", "parameters", "flops")
+COUNTS = ("rank", "per_class", "samples", "groups", "epochs", "parameters", "flops")
 
 
 def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
@@ -21,6 +21,7 @@ def leaderboard_frame(tables: Sequence[Table]) -> pd.DataFrame:
         *("effect", "effect_low", "effect_high", "ranked_by", "permutation_p", "beats_chance"),
         *("input", "epochs", "pretraining", "trials", "parameters", "flops", "train_seconds", "latency_ms", "hardware"),
         *("imported", "simulated", "leaky", "split_by", "shared_groups", "excluded", "table", "task", "on_frontier"),
+        "per_class",
     )
     rows = [describe(table, row) for table in tables for row in table.rows]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(COUNTS, "Int64"))
@@ -61,6 +62,7 @@ def describe(table: Table, row: Row) -> dict[str, object]:
         "folds": spec.split.folds,
         "seeds": len(row.seeds),
         "trials": spec.config.get("tune", {}).get("trials", 0),
+        "per_class": spec.per_class,
         "imported": spec.imported,
         "simulated": spec.data.simulated,
         "leaky": spec.is_leaky,

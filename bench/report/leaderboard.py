@@ -5,7 +5,7 @@ from pathlib import Path
 
 from actionbench.bench.console import results_console
 from actionbench.bench.records.folder import ResultsFolder
-from actionbench.bench.report import content, figures, joints, verdicts
+from actionbench.bench.report import content, figures, joints, learning_curves, verdicts
 from actionbench.bench.report.diagnosis import label_errors_frame, slices_frame
 from actionbench.bench.report.formats import (
     latex_grid,
@@ -89,7 +89,7 @@ def show(tables: Sequence[Table], results_dir: Path) -> None:
 
 def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row, list[Image]]:
     """Save each figure. One whose records are unchanged is not drawn again, and a PDF is never left stale."""
-    style = syntax_digest([(figures.__name__, ""), (joints.__name__, "")])
+    style = syntax_digest([(module.__name__, "") for module in (figures, joints, learning_curves)])
 
     def saved(name: str, plot: figures.Plot, rows: Sequence[Row]) -> Image:
         facts = [
@@ -110,9 +110,8 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
     with figures.styled():
         for table in tables:
             name = f"{slug(table.spec.data.name, table.spec.split.protocol)}-{table.id}"
-            images[table] = [
-                saved(name, plot, table.ranked) for plot in (*joints.plots(table), *figures.table_plots(table))
-            ]
+            plots = *learning_curves.plots(table), *joints.plots(table), *figures.table_plots(table)
+            images[table] = [saved(name, plot, table.ranked) for plot in plots]
             for row in table.models[:MOST_DETAILED]:
                 name = row.spec.name_without_fold("seed")
                 images[row] = [saved(name, plot, [row]) for plot in figures.row_plots(row)]

@@ -13,6 +13,7 @@ from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.records.record import PREDICTIONS, RECORD
 from actionbench.bench.records.schema import FitMetadata, RunSpec
 from actionbench.bench.records.slices import refresh_slices
+from actionbench.bench.running.fitting.draws import Draws
 from actionbench.bench.tasks.task import task_named
 from actionbench.datamodules.files.digests import digest
 from actionbench.datamodules.files.names import valid_text
@@ -30,10 +31,11 @@ def export_folds(folder: Path, dataset: Dataset, settings: Settings) -> int:
     table["group"] = catalog.groups
     if has_segments := any(source.start or source.end for source in sources):
         table["start"], table["end"] = [source.start for source in sources], [source.end for source in sources]
+    draws = Draws.of(catalog, folds, settings)
     index = {label: number for number, label in enumerate(catalog.classes)}
     texts = {"classes.txt": "".join(f"{label}\n" for label in catalog.classes), "folds.csv": folds_csv(folds, catalog)}
     for fold in range(len(folds)):
-        for role, positions in folds.roles(fold).items():
+        for role, positions in (draws or folds).roles(fold).items():
             texts[f"fold{fold}/{role}.csv"] = as_csv(table.iloc[positions])
             if not has_segments:
                 lines = (f"{sources[i].path} {index[catalog.labels[i]]}\n" for i in positions)
@@ -49,6 +51,7 @@ def import_predictions(file: Path, name: str, pretraining: str, dataset: Dataset
     folds, split = task.folds(dataset, settings)
     tables = task.read_imported(file, dataset, folds, settings.seed)
     data, results = describe_data(dataset, frozenset(catalog.modalities)), ResultsFolder(settings.results_dir)
+    draws = Draws.of(catalog, folds, settings)
     for seed, by_fold in tables.items():
         source = digest([as_csv(one) for one in by_fold])
         spec = RunSpec(
@@ -56,7 +59,7 @@ def import_predictions(file: Path, name: str, pretraining: str, dataset: Dataset
             data=data,
             split=split,
             model=name,
-            config={},
+            config={"protocol": {"per_class": draws.per_class}} if draws else {},
             source=source,
             seed=seed,
             pretraining=pretraining,
@@ -64,7 +67,8 @@ def import_predictions(file: Path, name: str, pretraining: str, dataset: Dataset
         )
         for fold, predictions in enumerate(by_fold):
             prior = task.prior([catalog.samples[i] for i in folds.roles(fold)["train"]])
-            metadata = FitMetadata(spec=spec, fold=fold, tested=len(folds.roles(fold)["test"]), prior=prior)
+            tested, available = len(folds.roles(fold)["test"]), draws.available(fold) if draws else {}
+            metadata = FitMetadata(spec=spec, fold=fold, tested=tested, prior=prior, available=available)
             with results.lock(spec.name(fold)):
                 if not results.has(spec, fold):
                     with results.publishing(spec, fold) as folder:

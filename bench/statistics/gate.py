@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -59,7 +60,8 @@ def _rivals(table: Table, baseline: Sequence[Table], candidate: Sequence[Table])
 
 def _counterparts(row: Row, table: Table, rivals: Sequence[Row]) -> list[Row]:
     """Rows of the same name and config, or else those whose config the baseline lacks: the change under test."""
-    named = [r for r in rivals if (r.spec.model, r.spec.ablation) == (row.spec.model, row.spec.ablation)]
+    name = attrgetter("spec.model", "spec.ablation", "spec.per_class")
+    named = [r for r in rivals if name(r) == name(row)]
     known = [other.spec.config for other in table.rows if other.spec.model == row.spec.model]
     return [r for r in named if r.spec.config == row.spec.config] or [r for r in named if r.spec.config not in known]
 

@@ -23,7 +23,7 @@ class Row:
     spec: RunSpec
     found: dict[tuple[int, int], Record] = field(default_factory=dict)  # By seed and fold.
     failures: list[Failure] = field(default_factory=list)
-    variant: str = ""  # What tells it from the model's other rows.
+    differences: str = ""  # What tells it from the model's other rows, besides its number of labels.
     title: str = ""  # The name that a user gave it.
     rank: int | None = None  # Its tier. Chance has none.
     beats_chance: bool | None = None
@@ -41,16 +41,25 @@ class Row:
 
     @property
     def name(self) -> str:
-        return self.title or self._named(self.model)
+        return self.title or self._named(self.model, self.variant)
 
     @property
     def first_name(self) -> str:
         """Its name if nothing were renamed."""
-        return self._named(self.spec.model)
+        return self._named(self.spec.model, self.variant)
 
-    def _named(self, model: str) -> str:
+    @property
+    def curve_name(self) -> str:
+        """The name that it shares with the same config's rows at other numbers of labels."""
+        return self._named(self.spec.model, self.differences)
+
+    @property
+    def variant(self) -> str:
+        return ", ".join(filter(None, [self.differences, self.spec.per_class and f"per_class={self.spec.per_class}"]))
+
+    def _named(self, model: str, variant: str) -> str:
         ablation = self.spec.ablation if self.spec.ablation != "none" else ""
-        return " ".join(filter(None, [model, ablation, self.variant and f"({self.variant})"]))
+        return " ".join(filter(None, [model, ablation, variant and f"({variant})"]))
 
     @cached_property
     def folds_done(self) -> dict[int, int]:
@@ -145,6 +154,15 @@ class Row:
         """A measure of the records, averaged over folds."""
         values = [getattr(record.metadata, measure) for record in self.records]
         return None if not values or None in values else sum(values) / len(values)
+
+    @cached_property
+    def available(self) -> np.ndarray:
+        """With `per_class`, how many samples each fit had to draw from, in each class."""
+        return np.array([list(record.metadata.available.values()) for record in self.records])
+
+    @property
+    def drawn(self) -> np.ndarray:
+        return np.minimum(self.available, self.spec.per_class or 0)
 
     @cached_property
     def fold_scores(self) -> dict[tuple[int, int], dict[str, float]]:

@@ -144,16 +144,23 @@ def _table_key(spec: RunSpec) -> tuple[str, ...]:
 def _name_variants(rows: list[Row]) -> None:
     """Name rows by the settings that differ, and by their code only where nothing else does."""
 
+    def differs(key: str, family: list[tuple[Row, dict[str, object]]]) -> bool:
+        # Rows with few labels say so in any case, and are never refitted. So they rename no other row.
+        compared = (
+            settings for row, settings in family if row.spec.per_class is None or not key.startswith("protocol.")
+        )
+        return len({repr(settings.get(key)) for settings in compared}) > 1
+
     def add(describe: Callable[[RunSpec], dict[str, object]], sibling_key: Callable[[Row], object]) -> None:
         families = defaultdict(list)
         for row in rows:
             families[sibling_key(row)].append((row, describe(row.spec)))
         for family in families.values():
             keys = dict.fromkeys(key for _, settings in family for key in settings)
-            differing = [key for key in keys if len({repr(settings.get(key)) for _, settings in family}) > 1]
+            differing = [key for key in keys if differs(key, family)]
             for row, settings in family:
                 words = [f"{key.removeprefix('model.')}={settings[key]}" for key in differing if key in settings]
-                row.variant = ", ".join(filter(None, [row.variant, *words]))
+                row.differences = ", ".join(filter(None, [row.differences, *words]))
 
     def without_search(spec: RunSpec) -> dict[str, object]:
         return {key: value for key, value in flatten(spec.config).items() if not key.startswith("tune.search")}
@@ -161,12 +168,16 @@ def _name_variants(rows: list[Row]) -> None:
     def sibling(row: Row) -> object:
         return row.spec.model, row.spec.ablation, row.variant
 
+    def same_config(row: Row) -> object:
+        # The source of a fusion or an import moves with its number of labels.
+        return row.spec.model, row.differences if "model" in row.spec.config else row.variant
+
     add(without_search, lambda row: row.spec.model)
     for row in rows:
         has_motion = flatten(row.spec.config).get(MOTION)
-        if row.spec.model in PAPERS_NETWORKS and has_motion and "network.motion" not in row.variant:
-            row.variant = ", ".join(filter(None, [row.variant, "network.motion=True"]))
-    add(lambda spec: {"source": spec.source[:8]}, lambda row: (row.spec.model, row.variant))
+        if row.spec.model in PAPERS_NETWORKS and has_motion and "network.motion" not in row.differences:
+            row.differences = ", ".join(filter(None, [row.differences, "network.motion=True"]))
+    add(lambda spec: {"source": spec.source[:8]}, same_config)
     add(lambda spec: flatten(spec.config) | flatten(spec.changes), sibling)
     add(lambda spec: {"record": spec.name(0, "seed")[-8:]}, sibling)
 
@@ -196,7 +207,8 @@ def _rank(table: Table) -> None:
         measure = (
             table.rank_by if table.rank_by in available else table.task.measure(table.spec.data.classes, available)
         )
-        table.rows.append(chance := _chance(table.ranked[0], measure))
+        fullest = min(table.ranked, key=lambda row: row.spec.per_class is not None)
+        table.rows.append(chance := _chance(fullest, measure))
         for row in table.rows:
             row.measure = measure
     table.rows.sort(key=lambda row: (-row.score.value if row.seeds else 1, row.name))

@@ -46,12 +46,15 @@ class Fusion:
         first = self.members[0]
         content = {name: value for member in self.members for name, value in member.data.content.items()}
         pretraining = dict.fromkeys(member.pretraining for member in self.members if member.pretraining != "none")
+        # Draws are nested, so the members together saw what the one with the most labels did.
+        counts = [member.per_class for member in self.members if member.per_class is not None]
+        labels = {"protocol": {"per_class": max(counts)}} if len(counts) == len(self.members) else {}
         return RunSpec(
             task=first.task,
             data=first.data.model_copy(update={"content": content}),
             split=first.split,
             model=self.name,
-            config={"members": [member.model for member in self.members]},
+            config={"members": [member.model for member in self.members], **labels},
             source=digest([m.name(0, "seed", "split") for m in self.members], fusion.VERSION),
             seed=first.seed,
             pretraining=" + ".join(pretraining) or "none",
@@ -67,11 +70,15 @@ class Fusion:
         readers = [(modality, repr(settings)) for model in saved for modality, settings in model.reading.items()]
         if len(set(readers)) > len(dict(readers)):
             raise InputError(f"The members of {self.name} read the same files with different dataset settings.")
+        if any(model.classes != saved[0].classes for model in saved):
+            raise InputError(
+                f"The members of {self.name} know different classes, since fold {fold} trains on only some."
+            )
         task = parts[0].task
         classes = saved[0].classes if saved else self.spec.data.classes
         validation = [table for part in parts if (table := part.validation()) is not None]
         weights = [1 / len(parts)] * len(parts)
-        if is_validated := len(validation) == len(parts):
+        if is_validated := len(validation) == len(parts) and self.spec.per_class is None:
             weights = task.fusion_weights(validation, classes)
         fuse = partial(task.fuse_predictions, weights=weights, known=classes, classes=self.spec.data.classes)
 
@@ -120,7 +127,8 @@ class Fusion:
         inputs = [shape for part in parts for shape in part.inputs]
         epochs = max(part.epochs or 0 for part in parts) or None
         fused = {"spec": self.spec, "inputs": inputs, "epochs": epochs, "tuned": {"weights": weights}}
-        return parts[0].model_copy(update=fused | costs)
+        available = max((part.available for part in parts), key=len) if self.spec.per_class else {}
+        return parts[0].model_copy(update=fused | costs | {"available": available})
 
 
 def fuse_rows(results_dir: Path, names: Sequence[str], title: str | None = None) -> list[Path]:

@@ -13,6 +13,7 @@ from actionbench.baselines.training.recipe import TrainerConfig
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.data.dataset import Dataset
 from actionbench.bench.data.splits.folds import TRAIN, Folds, positions, with_validation
+from actionbench.bench.data.splits.making import refits
 from actionbench.bench.data.transfer import Transfer
 from actionbench.bench.machine import clock, describe_machine
 from actionbench.bench.models.model import Model
@@ -22,6 +23,7 @@ from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.records.record import CURVE, PREDICTIONS, RECORD, VALIDATION, condition_file, read_condition
 from actionbench.bench.records.schema import Condition, FitMetadata, Fold, RunSpec
 from actionbench.bench.running.fitting.cost import latency_seconds, parameters_and_flops
+from actionbench.bench.running.fitting.draws import Draws
 from actionbench.bench.running.fitting.tuning import tune
 from actionbench.bench.tasks.task import Outputs, Roles, Task, task_named
 from actionbench.datamodules.files.digests import digest
@@ -43,7 +45,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class Job:
-    """Its behaviour version covers how a fit is seeded, batched, tuned and refitted."""
+    """Its behaviour version covers how a fit is seeded, drawn, batched, tuned and refitted."""
 
     behaviour_version: ClassVar[int] = 1
 
@@ -56,6 +58,7 @@ class Job:
     planned_code: str
     conditions: Sequence[Condition]
     transfer: Transfer | None
+    draws: Draws | None
     first_gpu: int = 0
 
     @property
@@ -92,6 +95,14 @@ class Job:
             if fold != "final" and not read_condition(condition_file(place, one), self.task)
         ]
 
+    def roles(self, fold: Fold) -> Roles:
+        if self.draws:
+            return self.draws.roles(fold)
+        if fold != "final":
+            return self.folds.roles(fold)
+        catalog = self.dataset.catalog
+        return positions(with_validation(np.full(len(catalog), TRAIN), catalog.groups, catalog.labels, "final"))
+
     def datamodule(self, model: Model, roles: Roles, seed: int) -> "ActionDataModule":
         batch_size = model.config.get("batch_size") or self.settings.trainer.batch_size
         data = self.task.datamodule(
@@ -104,11 +115,7 @@ class Job:
     def fit(self, fold: Fold, on_epoch: OnEpoch) -> None:
         """The caller holds the record's lock."""
         scratch, started = self.results.scratch(self.spec, fold), clock()
-        if fold == "final":
-            catalog = self.dataset.catalog
-            roles = positions(with_validation(np.full(len(catalog), TRAIN), catalog.groups, catalog.labels, "final"))
-        else:
-            roles = self.folds.roles(fold)
+        roles = self.roles(fold)
         tuned = self._tune(fold, roles, scratch) if self.settings.tune.trials else {}
         model, scratch = self.model.changed(tuned), scratch / digest(tuned)
         pooled = {**roles, "train": np.union1d(roles["train"], roles["val"]), "val": roles["val"][:0]}
@@ -165,6 +172,13 @@ class Job:
             table = self.task.tabulate(samples, fold, trained.outputs(role), data.classes, catalog.classes)
             write_text(file, as_csv(table))
 
+    def _prior(self, fold: int) -> str:
+        """From what a fit on all the labels trains on, so that chance is the same beside any row."""
+        roles = self.folds.roles(fold)
+        is_pooled = self.refits if self.spec.per_class is None else refits(self.dataset, self.settings, self.folds)
+        training = np.union1d(roles["train"], roles["val"]) if is_pooled else roles["train"]
+        return self.task.prior([self.dataset.catalog.samples[i] for i in training])
+
     def _metadata(
         self, fold: int, trained: Trained, curve: list[Epoch], tuned: dict[str, Any], seconds: float
     ) -> FitMetadata:
@@ -174,7 +188,8 @@ class Job:
             spec=self.spec,
             fold=fold,
             tested=len(roles["test"]),
-            prior=self.task.prior([self.dataset.catalog.samples[i] for i in roles["train"]]),
+            prior=self._prior(fold),
+            available=self.draws.available(fold) if self.draws else {},
             inputs=[list(view.input_shape) for view in predictor.views],
             parameters=parameters,
             epochs=len(curve) or None,

@@ -21,6 +21,7 @@ from actionbench.bench.machine import available_cores, set_up_process
 from actionbench.bench.models.model import code_of
 from actionbench.bench.records.schema import Condition, Fold, RunSpec
 from actionbench.bench.running.fitting.conditions import corruption_conditions
+from actionbench.bench.running.fitting.draws import Draws
 from actionbench.bench.running.fitting.job import Job
 from actionbench.bench.running.launching.gpus import check_gpus
 from actionbench.bench.running.launching.launch import LOCAL_LAUNCHERS, chosen_launcher
@@ -74,13 +75,14 @@ def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> 
     jobs = []
     for request in requests:
         settings, model = request.settings, request.model
-        key = repr((settings.task, settings.protocol))
+        key = repr((settings.task, settings.protocol.model_dump(exclude={"per_class"})))
         folds, split = splits[key] = splits.get(key) or task_named(settings.task).folds(dataset, settings)
         spec = _spec(request, dataset, describe(model.modalities), split, refits(dataset, settings, folds))
         wanted = _chosen_folds(settings, folds)
         conditions = corruption_conditions(settings.robustness, model.views)
         conditions += [Condition(name=transfer.info.name, target=transfer.info)] if transfer else []
-        jobs.append(Job(settings, spec, model, dataset, folds, wanted, model.code, conditions, transfer))
+        draws = Draws.of(dataset.catalog, folds, settings) if spec.per_class else None
+        jobs.append(Job(settings, spec, model, dataset, folds, wanted, model.code, conditions, transfer, draws))
     return jobs
 
 
@@ -125,6 +127,10 @@ def _spec(request: Request, dataset: Dataset, data: DatasetInfo, split: SplitInf
         config["dataset"]["limbs"] = digest([sample.limbs for sample in dataset.catalog.samples])[:8]
     if not request.model.adapter.uses_labels:
         config["protocol"] = {"per_class": 0}
+        others = [one for one in settings.overrides if not one.lstrip("+").startswith("protocol.per_class=")]
+        settings = settings.model_copy(update={"overrides": others})
+    elif settings.protocol.per_class:
+        config["protocol"] = {"per_class": settings.protocol.per_class}
     elif refit:
         config["protocol"] = {"refit": True}
     if request.base.adapter.uses_trainer or request.model.adapter.uses_trainer:

@@ -49,6 +49,8 @@ def checked_requests(composer: Composer, sweep: Sequence[Settings]) -> list[Requ
     all_or_errors(_check_model, {repr((r.model, r.settings.tune)): r for r in requests}.values())
     all_or_errors(make_tracker, {repr(settings.logger): settings for settings in sweep}.values())
     all_or_errors(check_trainer, {repr(settings.trainer): settings.trainer for settings in sweep}.values())
+    for request in requests:
+        _refuse_validation(request)
     return requests
 
 
@@ -141,6 +143,18 @@ def _check_model(request: Request) -> None:
             raise InputError("It uses no labels, and tuning would choose by them. Run it without tune.trials.")
         if settings.tune.trials:
             check_search(request.model, settings.model.get("search"))
+
+
+def _refuse_validation(request: Request) -> None:
+    settings, adapter = request.settings, request.model.adapter
+    if not (settings.protocol.per_class and adapter.uses_labels):
+        return
+    steered = ["tuning"] if settings.tune.trials else adapter.steered_by_validation(trainer_config(settings.trainer))
+    if steered:
+        raise InputError(
+            f"model={settings.model['name']}: {steered[0]} needs validation data, and protocol.per_class leaves no "
+            "labels for that. Drop one of the two."
+        )
 
 
 @contextmanager
