@@ -88,12 +88,12 @@ class Calibrated(ClassifierMixin, BaseEstimator):
 
     def fit(self, features: np.ndarray, targets: np.ndarray) -> Self:
         self.classes_, index, counts = np.unique(targets, return_inverse=True, return_counts=True)
-        self.estimator_ = clone(self.estimator).fit(features, index)
+        self.estimator_ = self._fitted(features, index)
         self.slope_, self.offsets_ = 1.0, np.zeros(len(counts))
         if (folds := min(self.cv, counts.min())) > 1:
             scores = np.zeros((len(index), len(counts)))
             for training, held_out in StratifiedKFold(folds).split(features, index):
-                fitted = clone(self.estimator).fit(features[training], index[training])
+                fitted = self._fitted(features[training], index[training])
                 scores[held_out] = class_scores(fitted, features[held_out])
             self.slope_, self.offsets_ = fit_platt(scores, np.eye(len(counts))[index])
         return self
@@ -103,3 +103,9 @@ class Calibrated(ClassifierMixin, BaseEstimator):
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return self.classes_[self.predict_proba(features).argmax(axis=1)]
+
+    def _fitted(self, features: np.ndarray, index: np.ndarray) -> Any:
+        estimator = clone(self.estimator)
+        if (getattr(estimator, "n_neighbors", None) or 0) > len(index):  # Then all samples are the nearest.
+            estimator.set_params(n_neighbors=len(index))
+        return estimator.fit(features, index)
