@@ -104,7 +104,7 @@ def _draw(tables: Sequence[Table], folder: Path, pdf: bool) -> dict[Table | Row,
             for kind in kinds:
                 with atomic(svg.with_suffix(f".{kind}")) as draft:
                     draft.write_bytes(figures.rendered(figure, kind) + stamp * (kind == "svg"))
-        return Image(plot.caption, f"{folder.name}/{svg.name}", svg.read_bytes())
+        return Image(plot.name, plot.caption, f"{folder.name}/{svg.name}", svg.read_bytes())
 
     images: dict[Table | Row, list[Image]] = {}
     with figures.styled():

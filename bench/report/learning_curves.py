@@ -12,6 +12,7 @@ from actionbench.bench.statistics.learning_curves import LearningCurve, in_order
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
 
+TITLE, PLOT = "Labels per class", "labels"
 MOST_NAMED = 5
 MOST_LEVELS = 3
 DODGE = 1.035  # Between the points of two curves at one number of labels, so that their intervals do not overlap.
@@ -56,9 +57,9 @@ def scores_grid(table: Table) -> Grid:
         lines.append(facts)
     note = f"{table.task.scores[table.measure].title} in percent, with its 95% interval, on the same test folds."
     if drawn := [row for curve in curves for count, row in curve.rows.items() if count]:
-        note += f" All is {_mean(drawn[0].available.mean())} per class on average." * (None in counts)
+        note += f" The training side has {_mean(drawn[0].available.mean())} per class on average."
         note += _shortfall(max(drawn, key=lambda row: row.spec.per_class or 0))
-    return grid("Labels per class", lines, columns, note)
+    return grid(TITLE, lines, columns, note)
 
 
 def plots(table: Table) -> Iterator[Plot]:
@@ -71,7 +72,7 @@ def plots(table: Table) -> Iterator[Plot]:
         caption = f"{title} against the mean number of labels per class, with 95% intervals. The dashed line is chance."
         caption += " A dotted line is a model that uses no labels." * bool(levels)
         caption += f" It shows the best {len(curves + levels)} of {len(found)} models." * (curves + levels != found)
-        yield Plot("labels", caption, partial(_draw, curves, levels, chance, title))
+        yield Plot(PLOT, caption, partial(_draw, curves, levels, chance, title))
 
 
 def _given(row: Row) -> str:
@@ -84,7 +85,7 @@ def _given(row: Row) -> str:
 def _amount(row: Row, labels: float) -> str:
     if (count := row.spec.per_class) is None:
         return f"all ({_mean(labels)} on average)"
-    return str(count) if labels == count else f"up to {count} ({_mean(labels)} on average)"
+    return str(count) if labels == count else f"{count} ({_mean(labels)} on average)"
 
 
 def _mean(labels: float) -> str:

@@ -8,7 +8,7 @@ import jinja2
 import yaml
 
 from actionbench.bench.grids import Grid, count, grid, percent, text
-from actionbench.bench.report import content, page_data, verdicts
+from actionbench.bench.report import content, learning_curves, page_data, verdicts
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
 
@@ -21,6 +21,7 @@ Thumbnails = Callable[[Table, Sequence[str]], Mapping[str, str]]
 
 @dataclass(frozen=True)
 class Image:
+    name: str
     caption: str
     file: str
     svg: bytes
@@ -50,6 +51,7 @@ def page(
         tables=tables,
         content=content,
         verdicts=verdicts,
+        learning_curves=learning_curves,
         images=images,
         data=page_data,
         details=_details,
