@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -51,6 +51,10 @@ class Reader(Keyed, ABC):
 
     @abstractmethod
     def timeline(self, path: Path) -> Timeline: ...
+
+    def timelines(self, path: Path) -> Mapping[str, Timeline]:
+        """Of each recording in a file, by its part."""
+        return {"": self.timeline(path)}
 
     @abstractmethod
     def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:

@@ -27,7 +27,11 @@ MOST_WINDOWS = 500_000
 
 def cut(whole: Source, reader: Reader, durations: Durations, window: float | None) -> list[Piece]:
     """At least one piece. A `window` of 0 keeps the recording whole, and None leaves the choice to the model."""
-    timeline = reader.timeline(whole.path)
+    parts = reader.timelines(whole.path).items()
+    return [piece for part, at in parts for piece in _cut(replace(whole, part=part), at, reader, durations, window)]
+
+
+def _cut(whole: Source, timeline: Timeline, reader: Reader, durations: Durations, window: float | None) -> list[Piece]:
     start, end = whole.start or 0, min(timeline.duration, whole.end or math.inf)
     if window is None and end - start > 2 * durations.longest:
         units = reader.units(whole, durations)
@@ -55,7 +59,8 @@ def label(
     for run in (run for recording in pieces for run in _runs(recording, outputs)):
         mean = np.mean([outputs[piece.source] for piece in run], axis=0).round(8)
         span = round(run[0].start, 3), round(run[-1].end, 3)
-        rows.append([str(run[0].source.path), *span, classes[mean.argmax()], mean.max(), *mean])
+        path = "#".join(filter(None, [str(run[0].source.path), run[0].source.part]))
+        rows.append([path, *span, classes[mean.argmax()], mean.max(), *mean])
     return pd.DataFrame(
         rows, columns=["path", "start", "end", "predicted", "confidence", *probability_columns(classes)]
     )
@@ -93,4 +98,5 @@ def _windows(whole: Source, timeline: Timeline, start: float, end: float, window
     # A variable frame rate can leave a window without a frame of its own.
     starts = np.array([at for at in starts if timeline.span(at, at + window)] or [start])
     edges = [start, *((starts[1:] + starts[:-1] + window) / 2), end]
-    return [Piece(Source(whole.path, at, at + window), edges[i], edges[i + 1]) for i, at in enumerate(starts.tolist())]
+    sources = (replace(whole, start=at, end=at + window) for at in starts.tolist())
+    return [Piece(source, edges[i], edges[i + 1]) for i, source in enumerate(sources)]
