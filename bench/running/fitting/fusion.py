@@ -67,7 +67,12 @@ class Fusion:
     def write_fold(self, parts: Sequence[Record]) -> None:
         """From each member's record of one fold. Only that fold's validation data sets the weights."""
         fold, saved = parts[0].metadata.fold, _saved_models(part.folder for part in parts)
-        readers = [(modality, repr(settings)) for model in saved for modality, settings in model.reading.items()]
+        # A setting that is null is one that older models lack.
+        readers = [
+            (modality, repr({key: value for key, value in settings.items() if value is not None}))
+            for model in saved
+            for modality, settings in model.reading.items()
+        ]
         if len(set(readers)) > len(dict(readers)):
             raise InputError(f"The members of {self.name} read the same files with different dataset settings.")
         if any(model.classes != saved[0].classes for model in saved):
