@@ -78,6 +78,7 @@ class DatasetSettings(Plugin, LabelSettings):
     up: str | None = None
     fps: float | None = None
     people: int | None = None
+    last_column: str | None = None
     until_release: bool | None = None
     sensors: list[str] | None = None
     rate: float | None = None
