@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +15,9 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from scipy.sparse.csgraph import connected_components
 
 from actionbench.datamodules.errors import InputError, readable, suggest
+from actionbench.datamodules.files.numeric_tables import read_head
 from actionbench.datamodules.files.tables import read_lines
+from actionbench.datamodules.skeleton.formats import deeplabcut
 from actionbench.datamodules.skeleton.limits import check_limit
 
 SHIPPED = Path(__file__).parent / "layouts"
@@ -110,13 +112,13 @@ class Layout:
 
 
 def read_layout(name: str, **changes: Any) -> Layout:
-    """A shipped layout, or the path of a YAML file."""
+    """A shipped layout, or the path of a YAML file, of DeepLabCut's config.yaml or of one of its tables."""
     shipped = {file.stem: file for file in SHIPPED.glob("*.yaml")}
     file = shipped.get(name, Path(name).expanduser())
     if not file.is_file():
         raise InputError(f"dataset.layout={name} is neither a file nor a shipped layout. {suggest(name, shipped)}")
     try:
-        fields = yaml.load(_checked_text(file), yaml.BaseLoader)
+        fields = _fields(file)
         if not isinstance(fields, dict) or not isinstance(pairs := fields.get("pairs") or {}, dict):
             raise InputError(f"{file}: a layout has the keys joints, bones, up and dimensions, and pairs by name.")
         fields["pairs"] = [(pair, names if isinstance(names, list) else [names]) for pair, names in pairs.items()]
@@ -129,6 +131,36 @@ def read_layout(name: str, **changes: Any) -> Layout:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
         raise InputError(": ".join(map(str, [file, *first["loc"][:1], cause]))) from error
+
+
+@cache
+def shipped_layouts() -> dict[str, Layout]:
+    return {file.stem: read_layout(file.stem) for file in sorted(SHIPPED.glob("*.yaml"))}
+
+
+def shipped_name(layout: Layout) -> str:
+    """Empty for a user's own."""
+    return next((name for name, shipped in shipped_layouts().items() if shipped.joints == layout.joints), "")
+
+
+def _fields(file: Path) -> Any:
+    if file.suffix.lower() == ".csv":
+        with readable(file), file.open("rb") as opened:
+            if not (header := deeplabcut.header(read_head(file, opened)[0])):
+                raise ValueError("a layout is a YAML file, or a table with DeepLabCut's rows of bodyparts and coords")
+        return _with_sides(deeplabcut.layout_of_table(header[2]))
+    fields = yaml.load(_checked_text(file), yaml.BaseLoader)
+    if isinstance(fields, dict) and "bodyparts" in fields:
+        with readable(file):
+            return _with_sides(deeplabcut.layout_of_project(fields))
+    return fields
+
+
+def _with_sides(fields: dict[str, Any]) -> dict[str, Any]:
+    """An animal's parts may be named like leftear, or have no sides at all."""
+    parts = {plain(part): part for part in fields["joints"]}
+    twins = ((part, parts.get(name.replace("left", "right"))) for name, part in parts.items() if "left" in name)
+    return fields | {"sides": [(left, right) for left, right in twins if right]}
 
 
 def _checked_text(file: Path) -> str:

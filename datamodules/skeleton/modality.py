@@ -21,7 +21,7 @@ class Skeleton(Modality):
         if not dataset.get("layout"):
             return None
         layout = read_layout(dataset["layout"], dimensions=dataset.get("dimensions"), up=dataset.get("up"))
-        return super().reader_settings({**dataset, "layout": layout})
+        return super().reader_settings({**dataset, "layout": layout, "is_fps_given": "fps" in dataset})
 
     def strip(self, reader: PoseReader, typical_seconds: float) -> View:
         return PoseStrip(reader=reader)

@@ -156,15 +156,16 @@ def test_poses_in_other_formats_are_not_skipped(tmp_path):
         "a.npy": "",
         "a.csv": wide,
         "b.csv": wide,
-        "c.pkl": "",
+        "c.c3d": "",
         "d.tsv": "frame\tjoint\tx\ty",
-        "notes.txt": "Take 2",
+        "e.csv": "\n",
+        "notes.txt": "Take 2 x 3 x 4",
     }
     for name, text in texts.items():
         written(tmp_path / "wave" / name, text)
     found = PoseReader(COCO).find(tmp_path)
-    assert [path.name for path in found] == ["a.npy", "b.csv", "c.pkl", "d.tsv"]
-    with pytest.raises(InputError, match=r"c\.pkl: a pose file ends in one of"):
+    assert [path.name for path in found] == ["a.npy", "b.csv", "c.c3d", "d.tsv", "e.csv"]
+    with pytest.raises(InputError, match=r"c\.c3d: a pose file ends in one of"):
         read(PoseReader(COCO), Source(found[2]))
     written(tmp_path / "BB_FT_P0001_T0001 (1).json", "")
     with pytest.raises(InputError, match=r"T0001 \(1\)\.json"):

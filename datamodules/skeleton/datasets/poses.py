@@ -1,4 +1,4 @@
-"""The user's own poses: files in class folders or a manifest, a tracking table with events, or a pyskl pickle."""
+"""The user's own poses: files in class folders or a manifest, a tracking table with events, or a set in one file."""
 
 import logging
 import re
@@ -11,13 +11,15 @@ from pydantic import Field
 
 from actionbench.datamodules.base.reader import Reader
 from actionbench.datamodules.catalog import Sample, Source
-from actionbench.datamodules.errors import InputError, readable, suggest
+from actionbench.datamodules.errors import InputError, suggest
 from actionbench.datamodules.files.tables import Row, parse_table, read_lines, report_unused
 from actionbench.datamodules.labels import listing
 from actionbench.datamodules.labels.labelling import Labelling
-from actionbench.datamodules.labels.manifest import refuse_partial, split_in, split_named_in
+from actionbench.datamodules.labels.manifest import refuse_partial, split_in
 from actionbench.datamodules.labels.spelling import refuse_lookalikes, refuse_unclear_labels
-from actionbench.datamodules.skeleton.formats import pyskl, tracking
+from actionbench.datamodules.skeleton.datasets import bundles
+from actionbench.datamodules.skeleton.formats import tracking
+from actionbench.datamodules.skeleton.formats.opening import FORMATS
 from actionbench.datamodules.skeleton.reader import PoseReader
 from actionbench.datamodules.video.datasets import folders
 from actionbench.datamodules.video.datasets.clips import group_in_name
@@ -38,13 +40,16 @@ def list_samples(
     labelling: Labelling | None = None,
 ) -> list[Sample]:
     reader = _reader(readers)
-    if manifest and manifest.suffix.lower() in pyskl.SUFFIXES:
-        samples = _from_pickle(manifest, split)
-    elif not manifest and (root / "events.csv").is_file():
+    if not manifest and (root / "events.csv").is_file():
         samples = _from_events(root, {}, window)
+    elif arrays := bundles.arrays_of(manifest or root, split):
+        samples = bundles.from_arrays(arrays)
+    elif pickles := bundles.pickles_of(root, manifest):
+        samples = bundles.from_pickles(pickles, split)
     else:
         listed = listing.list_user_samples(root, manifest, "skeleton", reader.find, not group_pattern, labelling)
         samples = [*map(_beside_video, listed)]
+    reader.refuse_unused_fps([sample.sources["skeleton"] for sample in samples])
     return listing.grouped(samples, group_in_name, group_pattern)
 
 
@@ -61,11 +66,13 @@ def _reader(readers: Mapping[str, Reader]) -> PoseReader:
 
 
 def _beside_video(sample: Sample) -> Sample:
-    """A manifest of clips, as `extract` writes it, stands for the clips and the .npy file beside each."""
+    """A manifest of clips, as `extract` writes it, stands for the clips and the pose file beside each."""
     clip = sample.sources["skeleton"]
     if clip.path.suffix.lower() not in folders.SUFFIXES:
         return sample
-    return replace(sample, sources={"skeleton": replace(clip, path=clip.path.with_suffix(".npy")), "video": clip})
+    beside = [clip.path.with_suffix(suffix) for suffix in (".npy", *FORMATS)]
+    poses = next((path for path in beside if path.is_file()), beside[0])
+    return replace(sample, sources={"skeleton": replace(clip, path=poses), "video": clip})
 
 
 def _from_events(root: Path, by_class: Mapping[str, Window], default: Window | None) -> list[Sample]:
@@ -102,27 +109,3 @@ def _frame(row: Row) -> int:
         if number.is_integer() and number < 1e15:
             return int(number)
     raise row.error(f"the frame {row['frame']!r} is not a whole number of up to 15 digits.")
-
-
-def _from_pickle(file: Path, split: str | None) -> list[Sample]:
-    """Its lists are named like xsub_train and xsub_val, or train1 and test1. A lone `val` is the test side."""
-    with readable(file):
-        annotations, lists = pyskl.load(file)
-        clips = [pyskl.name_of(annotation["frame_dir"]) for annotation in annotations]
-        labels = [*map(pyskl.label_of, annotations)]
-        lists = {key: [*map(pyskl.name_of, names)] for key, names in lists.items()}
-    refuse_unclear_labels((label, f"{file}: {name}") for name, label in zip(clips, labels, strict=True))
-    schemes: dict[str, dict[str, list[str]]] = {}
-    for key, names in lists.items():
-        schemes.setdefault(re.sub(r"_?(train|val|test)_?", "", key), {})[split_named_in(key)] = names
-    if split is not None and split not in schemes:
-        raise InputError(f"{file} has no dataset.split={split}. {suggest(split, schemes)}")
-    if split is None and len(schemes) > 1:
-        log.info("%s has the splits %s. For protocol=official, pass one as dataset.split.", file, ", ".join(schemes))
-    sides = schemes[split] if split is not None else next(iter(schemes.values())) if len(schemes) == 1 else {}
-    renamed = {} if "test" in sides else {"val": "test"}
-    side_of = {name: renamed.get(side, side) for side, names in sides.items() for name in names}
-    return [
-        Sample(name, label, {"skeleton": Source(file, part=name)}, split=side_of.get(name, ""))
-        for name, label in zip(clips, labels, strict=True)
-    ]
