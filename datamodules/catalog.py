@@ -1,7 +1,7 @@
 """A dataset as a table of samples. Splitters see this and never the pixels."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -107,20 +107,25 @@ class Catalog:
     def content_digest(self, modality: str) -> str:
         return digest([source.key for source in self.sources(modality)])
 
-    def hashed(self, cache_dir: Path) -> "Catalog":
-        """The same samples, with every source's content digest filled in."""
-        sources = [source for sample in self.listed for source in sample.sources.values()]
-        paths = sorted({source.path for source in sources if not source.content})
+    def hashed(self, cache_dir: Path, files_of: Mapping[str, Callable[[Path], list[Path]]] | None = None) -> "Catalog":
+        """The same samples, with every source's content digest filled in.
+
+        `files_of` gives, by modality, all files of a path's recording.
+        """
+        unknown = {(name, s.path) for sample in self.listed for name, s in sample.sources.items() if not s.content}
+        files = {(name, path): files_of[name](path) if files_of else [path] for name, path in unknown}
+        paths = sorted({path for parts in files.values() for path in parts})
         if not paths:
             return self
         memo = cache_dir / "file_memos" / f"{digest(str(paths[0].parent), str(paths[-1].parent))}.json"
         contents = file_digests(paths, memo)
 
-        def known(source: Source) -> Source:
-            return replace(source, content=source.content or contents[source.path])
+        def known(modality: str, source: Source) -> Source:
+            parts = [source.content] if source.content else [contents[path] for path in files[modality, source.path]]
+            return replace(source, content=parts[0] if len(parts) == 1 else digest(parts))
 
         return Catalog(
-            replace(sample, sources={modality: known(source) for modality, source in sample.sources.items()})
+            replace(sample, sources={name: known(name, source) for name, source in sample.sources.items()})
             for sample in self.listed
         )
 

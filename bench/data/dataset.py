@@ -51,7 +51,8 @@ class Dataset:
     def offers(self) -> set[str]:
         """What it has for a model, in words."""
         has_limbs = all(sample.limbs for sample in self.catalog.samples)
-        return {*map(data_of, self.catalog.modalities), *[LIMB_LABELS] * has_limbs}
+        read = (self.readers[modality].offers for modality in self.catalog.modalities)
+        return {*map(data_of, self.catalog.modalities), *[LIMB_LABELS] * has_limbs}.union(*read)
 
     @property
     def lead(self) -> str:
@@ -132,7 +133,7 @@ def list_dataset(settings: Settings) -> Dataset:
 
 def read_dataset(dataset: Dataset, views: Sequence[View]) -> Dataset:
     """Cache the views, set broken samples aside, and put duplicates and overlapping segments in one group."""
-    catalog = dataset.catalog.hashed(dataset.cache.folder)
+    catalog = dataset.catalog.hashed(dataset.cache.folder, {name: r.files for name, r in dataset.readers.items()})
     broken = dict(dataset.broken)
     for modality in sorted(catalog.modalities):
         sources = catalog.sources(modality)

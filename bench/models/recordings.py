@@ -21,22 +21,33 @@ Batch = Sequence[torch.Tensor]  # One tensor per view, as the cache holds it.
 
 BATCH = 16
 # How the files of one take end, in each modality.
-ENDINGS = re.compile(r"[_.-](skeleton|poses?|joints|inertial|imu|color|rgb|video)$", re.IGNORECASE)
+ENDINGS = re.compile(
+    r"[_.-](skeleton|poses?|joints|inertial|imu|acc|accel|accelerometer|color|rgb|video)$", re.IGNORECASE
+)
 
 
 def find_takes(paths: Sequence[Path], readers: Readers, broken: list[str]) -> list[dict[str, Path]]:
     """Each take's file in each modality. Where there are several, files pair up by name."""
     if len(readers) == 1:
         [(modality, reader)] = readers.items()
-        return [{modality: file} for path in paths for file in (reader.find(path) if path.is_dir() else [path])]
+        return [
+            {modality: file}
+            for path in paths
+            for file in (reader.find(path) if path.is_dir() else reader.files(path)[:1])
+        ]
     takes: dict[str, dict[str, Path]] = defaultdict(dict)
     for modality, reader in readers.items():
         for path in paths:
             with suppress(LayoutError):
-                for file in reader.find(path) if path.is_dir() else filter(path.__eq__, reader.find(path.parent)):
+                for file in (
+                    reader.find(path)
+                    if path.is_dir()
+                    else filter(reader.files(path)[0].__eq__, reader.find(path.parent))
+                ):
                     if (other := takes[ENDINGS.sub("", file.stem)].setdefault(modality, file)) != file:
                         raise InputError(f"{file} and {other} share a name, so their partners are unclear.")
-    used = {path for take in takes.values() for file in take.values() for path in (file, *file.parents)}
+    files = (part for take in takes.values() for name, file in take.items() for part in readers[name].files(file))
+    used = {path for file in files for path in (file, *file.parents)}
     for path in paths:
         if path not in used:
             cause = f"it holds no {' or '.join(readers)} recording" if path.exists() else "it does not exist"

@@ -80,8 +80,26 @@ class Reader(Keyed, ABC):
         return ""
 
     def suited_to(self, sources: Iterable[Source]) -> "Reader":
-        """The reader for a dataset of these sources, where all of them lack something that it would ask for."""
+        """The reader for a dataset of these sources: with what they tell, and without what all of them lack."""
         return self
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the settings say all that a view may ask of it, and leave nothing to the files."""
+        return True
+
+    @property
+    def offers(self) -> set[str]:
+        """What its recordings have that a view may need, in words."""
+        return set()
+
+    def files(self, path: Path) -> list[Path]:
+        """All files of the recording that this one is part of. The first names the recording."""
+        return [path]
+
+    def columns(self, sources: Sequence[Source]) -> list[tuple[Path, str, str]]:
+        """For one file of each layout, each of its columns and how that is read."""
+        return []
 
     def units(self, whole: Source, trained_on: Durations) -> list[tuple[Source, tuple[float, float]]] | None:
         """Where a modality can tell: each single action of a long recording, as what to label and when it happens."""

@@ -1,7 +1,7 @@
 """What a model eats: a label-free function of one sample."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -54,6 +54,11 @@ class View(Keyed, ABC):
     def request(self) -> Hashable:
         """What it asks of the reader. Views with equal requests get the same recording."""
         return self.modality
+
+    @property
+    def needs(self) -> Collection[str]:
+        """What the reader must offer, such as a "gyroscope". Without it, the view's model is skipped."""
+        return ()
 
     @property
     def remark(self) -> str:

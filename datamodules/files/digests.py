@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +18,14 @@ SETTLE_SECONDS = 2
 
 def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def state_of(path: Path) -> Hashable:
+    """A value that stays the same only while the file, or the folder's list of names, does."""
+    with suppress(OSError):
+        if abs(time.time() - (stat := path.stat()).st_ctime) > SETTLE_SECONDS:
+            return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    return object()
 
 
 def file_digests(paths: Collection[Path], memo_file: Path) -> dict[Path, str]:
