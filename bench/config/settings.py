@@ -86,6 +86,8 @@ class DatasetSettings(Plugin, LabelSettings):
     rotation_unit: str | None = None
     time_unit: str | None = None
     longest_gap: float | None = None
+    align: str | None = None
+    sort_rows: bool | None = None
 
 
 class ProtocolSettings(Plugin):
