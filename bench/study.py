@@ -59,6 +59,9 @@ def run_study(composer: Composer, sweep: Sequence[Settings]) -> Study:
     for settings, parts in fusions:
         if all(id(member) in job_of for member in parts):
             fuse_jobs(settings, [job_of[id(member)] for member in parts])
+        else:
+            skipped = next(member.model["name"] for member in parts if id(member) not in job_of)
+            log.info("Skipped: %s on %s, as its member %s is.", settings.model["name"], settings.dataset.name, skipped)
 
     for job in {(id(job.dataset), job.results): job for job in jobs}.values():
         refresh_slices(job.results.root, job.spec.data, job.dataset.catalog)

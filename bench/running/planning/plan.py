@@ -5,6 +5,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -55,7 +56,7 @@ def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
     distinct_data = {data_key(request): request.settings for request in requests}
     datasets = dict(zip(distinct_data, all_or_errors(listed, distinct_data.values()), strict=True))
     by_data = defaultdict(list)
-    for request in possible(requests, lambda request: datasets[data_key(request)][0].offers):
+    for request in possible(requests, lambda request: datasets[data_key(request)][0].offers, with_views=True):
         by_data[data_key(request)].append(request)
     planned = all_or_errors(lambda data: _jobs(by_data[data], *datasets[data]), by_data)
     return [job for jobs in planned for job in jobs]
@@ -67,6 +68,7 @@ def distinct(jobs: Sequence[Job]) -> list[Job]:
 
 
 def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> list[Job]:
+    requests = _with_readers(requests, dataset)
     views = list(dict.fromkeys(view for request in requests for view in request.model.views))
     dataset = _read(dataset, views, requests[0].settings)
     transfer = read_transfer(dataset, target, views, requests[0].settings) if target else None
@@ -84,6 +86,14 @@ def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> 
         draws = Draws.of(dataset.catalog, folds, settings) if spec.per_class else None
         jobs.append(Job(settings, spec, model, dataset, folds, wanted, model.code, conditions, transfer, draws))
     return jobs
+
+
+def _with_readers(requests: list[Request], dataset: Dataset) -> list[Request]:
+    """Give views the dataset's readers, where the settings left something to the files."""
+    if all(reader.is_settled for reader in requests[0].model.readers.values()):
+        return requests
+    models = {id(request.model): replace(request.model, readers=dataset.readers) for request in requests}
+    return [replace(request, model=models[id(request.model)]) for request in requests]
 
 
 def _read(dataset: Dataset, views: list[View], settings: Settings) -> Dataset:

@@ -54,13 +54,24 @@ def checked_requests(composer: Composer, sweep: Sequence[Settings]) -> list[Requ
     return requests
 
 
-def possible(requests: Sequence[Request], offered: Callable[[Request], Collection[str]]) -> list[Request]:
-    """Skip each model whose dataset does not offer what it needs. It is an error if none is left."""
+def possible(
+    requests: Sequence[Request], offered: Callable[[Request], Collection[str]], with_views: bool = False
+) -> list[Request]:
+    """Skip each model whose dataset does not offer what it needs. It is an error if none is left.
+
+    Only the views of checked models can be asked what they need.
+    """
+
+    def needs(model: Model) -> set[str]:
+        return model.needs.union(*(view.needs for view in model.views)) if with_views else model.needs
+
     kept, reasons = [], {}
     for request in requests:
-        if lacking := sorted(request.model.needs.difference(offered(request))):
+        if lacking := sorted(needs(request.model).difference(offered(request))):
             settings = request.settings
-            reasons[f"{settings.dataset.name} has no {lacking[0]}, which {settings.model['name']} needs."] = 1
+            is_ablated = request.changes and lacking[0] not in needs(request.base)
+            name = settings.model["name"] + f" with ablation={request.ablation}" * bool(is_ablated)
+            reasons[f"{settings.dataset.name} has no {lacking[0]}, which {name} needs."] = 1
         else:
             kept.append(request)
     if not kept:
