@@ -36,7 +36,7 @@ def read_chunks(path: Path, numbers: Sequence[str], text: Sequence[str] = ()) ->
 def read_head(path: Path, file: BinaryIO) -> tuple[list[str], str | None]:
     """The first lines, and their encoding."""
     content = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
-    head, encoding = decoded(path, content + file.read(len(content) % 2))
+    head, encoding = decoded(path, content + file.read(len(content) % 2)) if content else ("", None)
     return list(io.StringIO(head, newline=None)), encoding
 
 
@@ -55,6 +55,7 @@ class LongTable:
     header_lines: int
     width: int
     has_commas: bool
+    unit_cells: Sequence[str] = ()  # The header's second line, where it has one.
 
     def chunks(self, file: BinaryIO, numeric: Mapping[int, str], text: Sequence[int] = ()) -> Iterator[pd.DataFrame]:
         """The rows with a value in a `numeric` column, by line and position. Those map to their headings."""
@@ -77,6 +78,7 @@ class LongTable:
             chunksize=CHUNK_ROWS,
         )
         first, heading = next(iter(numeric.items()))
+        repeats = [cell.casefold() for cell in (heading, *self.unit_cells[first : first + 1])]
         with chunks:
             for rows in chunks:
                 rows.index += self.header_lines + 1
@@ -85,7 +87,7 @@ class LongTable:
                 if rows[first].hasnans:
                     rows = rows.dropna(subset=list(numeric), how="all")
                 if not pd.api.types.is_numeric_dtype(rows[first]):  # Joined files repeat their header.
-                    rows = rows[rows[first].str.strip().str.casefold() != heading.casefold()]
+                    rows = rows[~rows[first].str.strip(' \t\ufeff"').str.casefold().isin(repeats)]
                 yield rows
 
     def numbers(self, name: str, cells: pd.Series) -> pd.Series:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from actionbench.datamodules.errors import InputError
 from actionbench.datamodules.files.numeric_tables import LongTable
+from actionbench.datamodules.imu.settings import SensorSettings
 from actionbench.datamodules.imu.units import TIME, plain
+from actionbench.datamodules.imu.vendors import Conventions
 
 USUAL_NAMES = {"time", "t", "timestamp"}
 CLOCK_WORDS = re.compile(r"time|stamp|clock|elapsed|epoc|zeit|tiempo|\b(t|ts|date|utc|unix|ticks?|temps|tempo)\b")
@@ -21,7 +23,8 @@ MEASUREMENT_WORDS = re.compile(
     r"|hr|heart|yaw|pitch|roll|heading|angle|label|class|activity)\b"
 )
 TIME_OF_DAY = re.compile(r"\d+:\d\d:\d\d|\d+:\d\d[.,]\d")
-VENDOR_UNITS = {"sampletimefine": "us"}  # Xsens
+UNITS = ("s", "ms", "us", "ns")
+UNIX_TIMES = 1e9, 4e9  # In seconds, the years 2001 to 2096.
 COUNTER_RANGES = [2**8, 2**16, 2**24, 2**31, 2**32]
 DAY = 86_400
 MOST_RESAMPLING = 50  # Rows that are further than this factor from the rate are in another unit.
@@ -36,39 +39,73 @@ class Clock:
     heading: str
     seconds: np.ndarray
     stamp_count: int  # How many different times it holds.
+    start: float = 0  # What it shows at the earliest row, in seconds.
+    tick: float = 1  # The seconds of one count.
+    about: str = ""
+    is_counter: bool = False  # It counts rows or packets, and so tells no rate.
 
 
 def find_clock(
-    table: LongTable, columns: Sequence[tuple[str, pd.Series]], time_unit: str, rate: float
-) -> np.ndarray | None:
-    """Each row's seconds by the finest clock among the columns, or None if none of them could be one."""
-    clocks, errors = [], []
+    table: LongTable, columns: Sequence[tuple[str, pd.Series]], settings: SensorSettings, conventions: Conventions
+) -> Clock | None:
+    """The finest clock among the columns, or None if none of them could be one."""
+    settings = replace(settings, rate=conventions.rate or settings.rate)
+    clocks, unix_clocks, errors = [], [], []
     for heading, cells in sorted(columns, key=lambda column: plain(column[0]) not in USUAL_NAMES):
         if _is_named_clock(heading, cells):
+            stated = _stated_unit(heading, conventions)
             try:
-                clocks.append(_named(table, heading, cells, time_unit, rate))
+                clocks.append(_named(table, heading, cells, stated, settings))
             except (ValueError, InputError) as error:
                 errors.append(error)
-    if errors and not clocks:
+                if not stated and (unit := _unix_unit(cells)):
+                    try:
+                        unix_clocks.append(_named(table, heading, cells, unit, settings))
+                    except ValueError as truer:
+                        errors[-1] = truer
+    if errors and not clocks and not unix_clocks:
         raise errors[0]
-    if not (clocks := clocks or _unnamed(columns, time_unit, rate)):
+    if not (clocks := clocks or unix_clocks or _unnamed(columns, settings, conventions)):
         return None
     finest = max(clocks, key=lambda clock: clock.stamp_count)
     rivals = [] if plain(finest.heading) in USUAL_NAMES else [c for c in clocks if c.stamp_count == finest.stamp_count]
     for rival in rivals:
         if np.abs(rival.seconds - finest.seconds).max() > MOST_DISAGREEMENT:
             raise ValueError(f"its clocks {finest.heading!r} and {rival.heading!r} disagree. Name the right one time")
-    return finest.seconds
+    # Each file may count its elapsed time from its own first row, but they share the date.
+    dated = (c for c in (*clocks, *unix_clocks) if c.start > UNIX_TIMES[0] and c.stamp_count > finest.stamp_count / 2)
+    return replace(finest, start=next(dated, finest).start)
+
+
+def delay_between(first: Clock, second: Clock) -> float:
+    """The seconds from one file's start to another's, also where their shared clock overflows in between."""
+    delay = second.start - first.start
+    for size in (*(counts * first.tick for counts in COUNTER_RANGES[1:]), DAY):
+        if 0.99 * size < abs(delay) < size and max(first.start, second.start) < size:
+            delay -= np.sign(delay) * size
+    return round(float(delay), 6)
+
+
+def clock_units(headings: Sequence[str], conventions: Conventions) -> list[str]:
+    """What each heading of a clock states, which may be nothing."""
+    return [_stated_unit(heading, conventions) for heading in headings if CLOCK_WORDS.search(" ".join(_words(heading)))]
 
 
 def _words(heading: str) -> list[str]:
     return [plain(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", heading) if word]
 
 
-def _stated_unit(heading: str) -> str:
+def _stated_unit(heading: str, conventions: Conventions) -> str:
     """The s of `Time (s)`, but not that of `Speed (m/s)`."""
     words = [] if "/" in heading else _words(heading)
-    return VENDOR_UNITS.get(plain(heading)) or next((word for word in reversed(words) if word in TIME), "")
+    stated = next((word for word in reversed(words) if word in TIME), "")
+    return conventions.ticks if plain(heading) == "sampletimefine" else stated
+
+
+def _unix_unit(cells: pd.Series) -> str:
+    """The one unit in which its numbers are dates of this century."""
+    first = cells.iloc[0] if pd.api.types.is_numeric_dtype(cells) else 0
+    return next((unit for unit in UNITS if UNIX_TIMES[0] < first * TIME[unit] < UNIX_TIMES[1]), "")
 
 
 def _is_time_of_day(cells: pd.Series) -> bool:
@@ -90,29 +127,57 @@ def _is_interval(heading: str) -> bool:
     return len(others) == 1 and others[0] in INTERVAL_WORDS
 
 
-def _named(table: LongTable, heading: str, cells: pd.Series, time_unit: str, rate: float) -> Clock:
-    if _is_time_of_day(cells):
-        stamps, unit, advice = (1e6 * _parsed_times(cells)).round(), "us", "Check dataset.rate"
+def _named(table: LongTable, heading: str, cells: pd.Series, stated: str, settings: SensorSettings) -> Clock:
+    if is_text := _is_time_of_day(cells):
+        seconds, origin = _parsed_times(cells)
+        stamps, unit = (1e6 * seconds).round(), "us"
     else:
-        stamps, unit = table.numbers(heading, cells), _stated_unit(heading) or time_unit
+        stamps, unit, origin = table.numbers(heading, cells), stated or settings.time_unit, 0
         stamps = stamps.cumsum() if _is_interval(heading) else stamps
-        advice = f"Check the unit in {heading!r}" if _stated_unit(heading) else "Check dataset.time_unit"
     subject = "time" if plain(heading) in USUAL_NAMES else f"time in {heading!r}"
     if not (is_known := np.isfinite(stamps.to_numpy())).all():
         raise ValueError(f"the {subject} on line {stamps.index[is_known.argmin()]} is missing, or is not a time")
     clock = _clock(heading, _unwrapped(stamps.to_numpy(), [*COUNTER_RANGES[1:], DAY / TIME[unit]]), TIME[unit])
     lateness = np.maximum.accumulate(clock.seconds) - clock.seconds
-    if lateness.max() > min(LATEST_ROW, clock.seconds.max() / 2):
+    is_far_back = lateness.max() > min(LATEST_ROW, clock.seconds.max() / 2)
+    if is_far_back and not (settings.sort_rows or _is_one_run(clock.seconds)):
         steps = np.diff(clock.seconds)
         line = stamps.index[1 + np.argmax(steps < 0.9 * steps.min())]
-        raise ValueError(f"the {subject} on line {line} is missing, or earlier than those before. Split the file there")
-    if len(stamps) > 1 and not 1 / MOST_RESAMPLING < (pace := _pace(clock.seconds)) * rate < MOST_RESAMPLING:
-        raise ValueError(f"read as {unit}, its rows are {pace:.3g} s apart, at a rate of {rate:g}. {advice}")
-    return clock
+        raise ValueError(
+            f"the {subject} on line {line} is missing, or earlier than those before. If the clock started again, "
+            "split the file there. If the rows are only out of order, pass dataset.sort_rows=true"
+        )
+    if len(stamps) > 1 and not _is_near(pace := _pace(clock.seconds), settings.rate):
+        advice = "Check dataset.rate" if is_text else _unit_advice(heading, stated, pace / TIME[unit], settings.rate)
+        at_rate = "" if settings.needs_clock else f", at a rate of {settings.rate:g}"
+        raise ValueError(f"read as {unit}, its rows are {pace:.3g} s apart{at_rate}. {advice}")
+    return replace(clock, start=clock.start + origin, about="as dates or times of day" if is_text else f"in {unit}")
 
 
-def _unnamed(columns: Sequence[tuple[str, pd.Series]], time_unit: str, rate: float) -> list[Clock]:
+def _is_near(pace: float, rate: float) -> bool:
+    return 1 / MOST_RESAMPLING < pace * rate < MOST_RESAMPLING
+
+
+def _unit_advice(heading: str, stated: str, counts_per_row: float, rate: float) -> str:
+    if stated:
+        return f"Check the unit in {heading!r}"
+    fitting = [unit for unit in UNITS if _is_near(counts_per_row * TIME[unit], rate)]
+    return "Pass " + " or ".join(f"dataset.time_unit={unit}" for unit in fitting) if fitting else "Check dataset.rate"
+
+
+def _is_one_run(seconds: np.ndarray) -> bool:
+    """Whether late rows fill the holes that they left. Those of a clock that started again fall between others."""
+    written, in_order = np.diff(seconds), np.diff(np.sort(seconds))
+    pace = np.median(in_order)
+    is_shuffled = len(seconds) > 20 and 0.25 < np.mean(written < 0) < 0.75
+    return bool((np.abs(in_order - pace) < pace / 2).all() and (is_shuffled or 0 < np.median(written) < 1.5 * pace))
+
+
+def _unnamed(
+    columns: Sequence[tuple[str, pd.Series]], settings: SensorSettings, conventions: Conventions
+) -> list[Clock]:
     """Columns that only ever rise. A count of rows or packets ticks by the rate, which shows where some were lost."""
+    rate = settings.rate
     counters, clocks = [], []
     for heading, cells in columns:
         is_measurement = MEASUREMENT_WORDS.search(" ".join(_words(heading)))
@@ -125,9 +190,13 @@ def _unnamed(columns: Sequence[tuple[str, pd.Series]], time_unit: str, rate: flo
         if np.median(rises) == 1:
             rows = np.median(np.unique(stamps, return_counts=True)[1])
             if (rows == 1 or COUNTER_WORDS.search(plain(heading))) and -steps.min() * rows < LATEST_ROW * rate:
-                counters.append(_clock(heading, stamps, rows / rate))
+                counter = _clock(heading, stamps, rows / rate)
+                counters.append(replace(counter, about=f"as a count of rows at {rate:g} Hz", is_counter=True))
             continue
-        clock = _clock(heading, stamps, TIME[_stated_unit(heading) or time_unit])
+        if plain(heading) == "packetnumber":  # The x-IMU counts its other packets too.
+            continue
+        unit = _stated_unit(heading, conventions) or settings.time_unit
+        clock = replace(_clock(heading, stamps, TIME[unit]), about=f"in {unit}")
         if len(falls) or not 0.9 < _pace(clock.seconds) * rate < 1.1:
             raise ValueError(f"its column {heading!r} rises like a clock. Name it time if it is one, or else remove it")
         clocks.append(clock)
@@ -135,7 +204,7 @@ def _unnamed(columns: Sequence[tuple[str, pd.Series]], time_unit: str, rate: flo
 
 
 def _clock(heading: str, stamps: np.ndarray, scale: float) -> Clock:
-    return Clock(heading, (stamps - stamps.min()) * scale, len(np.unique(stamps)))
+    return Clock(heading, (stamps - stamps.min()) * scale, len(np.unique(stamps)), stamps.min() * scale, scale)
 
 
 def _pace(seconds: np.ndarray) -> float:
@@ -153,13 +222,13 @@ def _unwrapped(stamps: np.ndarray, ranges: Sequence[float]) -> np.ndarray:
     return stamps
 
 
-def _parsed_times(cells: pd.Series) -> pd.Series:
-    """Seconds, from ISO 8601 or else from the time of day alone, since 01/02/2024 is either of two dates."""
+def _parsed_times(cells: pd.Series) -> tuple[pd.Series, float]:
+    """Seconds and their origin, from ISO 8601 or else from the time of day, since 01/02/2024 is either of two dates."""
     if re.match(r"\d{4}-\d\d-\d\d", cells.iloc[0]):
         dates = pd.to_datetime(cells.str.strip().str.replace(",", "."), format="ISO8601", utc=True, errors="coerce")
         if pd.notna(dates.iloc[0]):
-            return (dates - dates.iloc[0]).dt.total_seconds()
+            return (dates - dates.iloc[0]).dt.total_seconds(), dates.iloc[0].timestamp()
     parts = cells.str.extract(r"(?:(\d+):(?=\d\d:))?(\d+):(\d\d)(?:[.,:](\d+))?\s*([AaPp][Mm])?")
     hours, minutes, seconds = parts[0].astype(float).fillna(0), parts[1].astype(float), parts[2].astype(float)
     hours = hours.where(parts[4].isna(), hours % 12 + 12 * parts[4].isin(["PM", "pm"]))
-    return 3600 * hours + 60 * minutes + seconds + ("0." + parts[3].fillna("0")).astype(float)
+    return 3600 * hours + 60 * minutes + seconds + ("0." + parts[3].fillna("0")).astype(float), 0

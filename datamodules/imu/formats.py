@@ -3,21 +3,25 @@
 import codecs
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from actionbench.datamodules.errors import InputError, suggest
+from actionbench.datamodules.errors import InputError, readable, suggest
+from actionbench.datamodules.files.digests import state_of
 from actionbench.datamodules.files.matlab import read_variable
 from actionbench.datamodules.files.numeric_tables import LongTable, has_decimal_commas, read_head
 from actionbench.datamodules.files.tables import HEADER_WITHIN_LINES
-from actionbench.datamodules.imu.clock import find_clock
+from actionbench.datamodules.imu.clock import Clock, find_clock
 from actionbench.datamodules.imu.header import CHANNELS, Header, find_header
+from actionbench.datamodules.imu.settings import SensorSettings
 from actionbench.datamodules.imu.units import plain
+from actionbench.datamodules.imu.vendors import Conventions
 
 TABLES = (".csv", ".tsv")
 TEXTS = (".txt", ".dat", ".log")  # These may be prose too.
@@ -27,29 +31,60 @@ DEVICE_COLUMN = re.compile(r"(sensor|device|imu|node)(id|name|number)?")
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 MOST_BYTES = 4 * 10**9
 TAIL_BYTES = 4096
+WIDTH = 9  # Channels of a sensor, without those of gravity.
 
 
 @dataclass(frozen=True)
 class Readings:
     """A file's rows, in the order and the units in which it has them."""
 
-    values: np.ndarray  # (rows, sensors, 9), and NaN where it has none.
-    seconds: np.ndarray | None = None
-    units: Mapping[tuple[int, int], str] = field(default_factory=dict)  # The stated ones, by sensor and channel.
-    has_rotation: bool = True
+    values: np.ndarray  # (rows, sensors, channels), and NaN where it has none.
+    sensors: Sequence[str]
+    path: Path | None = None
+    clock: Clock | None = None
+    header: Header | None = None
     is_torn: bool = False  # An unfinished last line was left out.
 
+    @property
+    def kinds(self) -> set[str]:
+        return self.header.kinds if self.header else {"a", "g", "m"}
 
-def read_file(path: Path, sensors: Sequence[str], time_unit: str, rate: float) -> Readings:
-    """`time_unit` is that of a clock that states none."""
-    if (size := path.stat().st_size) > MOST_BYTES:
-        raise ValueError(f"it has {size:,} bytes, and the limit is {MOST_BYTES:,}. Split it")
-    if path.suffix.lower() == ".mat":
-        return _read_mat(path, sensors)
-    content = path.read_bytes()
-    if path.suffix.lower() == ".txt" and _is_dsads(content):
-        return _read_dsads(content, sensors)
-    return _read_table(path, content, sensors, time_unit, rate)
+    @property
+    def units(self) -> Mapping[tuple[int, int], str]:
+        """The stated ones, by sensor and channel."""
+        channels = self.header.channels.values() if self.header else []
+        return {(channel.sensor, CHANNELS.index(channel.name)): channel.unit for channel in channels}
+
+    @property
+    def conventions(self) -> Conventions:
+        return self.header.conventions if self.header else Conventions()
+
+    @property
+    def may_lack_gravity(self) -> bool:
+        return bool(self.header and self.header.may_lack_gravity)
+
+    @property
+    def tells_rate(self) -> bool:
+        return bool(self.conventions.rate or (self.clock and not self.clock.is_counter))
+
+    def times(self, rate: float) -> np.ndarray:
+        """Each row's seconds since the earliest. `rate` counts if the file tells none."""
+        return self.clock.seconds if self.clock else np.arange(len(self.values)) / (self.conventions.rate or rate)
+
+
+def read_file(path: Path, sensors: Sequence[str], settings: SensorSettings, head_bytes: int = 0) -> Readings:
+    """With `head_bytes`, only the rows of a table that begin within those."""
+    with readable(path):
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise ValueError(f"it has {size:,} bytes, and the limit is {MOST_BYTES:,}. Split it")
+        if path.suffix.lower() == ".mat":
+            return Readings(_read_mat(path, sensors), sensors, path)
+        with path.open("rb") as file:
+            content = file.read(head_bytes or -1) + file.readline(TAIL_BYTES)
+            content += file.read(len(content) % 2 if b"\0" in content[:4] else 0)
+        if path.suffix.lower() == ".txt" and _is_dsads(content):
+            return Readings(_read_dsads(content, sensors), sensors, path)
+        return _read_table(path, content, sensors, settings)
 
 
 def is_recording(path: Path, sensors: Sequence[str]) -> bool:
@@ -68,6 +103,11 @@ def is_recording(path: Path, sensors: Sequence[str]) -> bool:
 
 def read_header(path: Path, sensors: Sequence[str]) -> Header | None:
     """None for a file that is no table of these sensors."""
+    return _read_header(path, tuple(sensors), state_of(path))
+
+
+@lru_cache(4096)
+def _read_header(path: Path, sensors: tuple[str, ...], _state: Hashable) -> Header | None:
     try:
         return find_header(path, _first_lines(path), sensors)
     except (OSError, InputError):
@@ -84,19 +124,23 @@ def _is_row(line: str) -> bool:
     return sum(bool(re.fullmatch(NUMBER, cell.strip('"'))) for cell in cells) >= max(3, len(cells) / 2)
 
 
-def _read_table(path: Path, content: bytes, sensors: Sequence[str], time_unit: str, rate: float) -> Readings:
+def _read_table(path: Path, content: bytes, sensors: Sequence[str], settings: SensorSettings) -> Readings:
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:2]
     written = content if is_wide else content.rstrip(b"\xff\0")  # Erased flash follows a write that was cut off.
+    if not is_wide and b"\n" not in written:
+        written = written.replace(b"\r", b"\n")  # Else pandas miscounts the blank lines above the header.
     lines, encoding = read_head(path, io.BytesIO(written))
     header = find_header(path, lines, sensors)
     if is_torn := not is_wide and _is_torn(written, header.separator, len(written) < len(content)):
         written = written[: written.rfind(b"\n") + 1]
     has_commas = has_decimal_commas(lines, header.line_count - 1, header.separator)
-    table = LongTable(path, encoding, header.separator, header.line_count, len(header.cells), has_commas)
+    layout = header.separator, header.line_count, len(header.cells), has_commas, header.unit_cells
+    table = LongTable(path, encoding, *layout)
+    width = len(CHANNELS) if "v" in header.kinds else WIDTH
 
     blocks, others = [], []
     for rows in table.chunks(io.BytesIO(written), {place: header.cells[place] for place in header.channels}):
-        blocks.append(block := np.full((len(rows), len(sensors), len(CHANNELS)), np.nan))
+        blocks.append(block := np.full((len(rows), len(sensors), width), np.nan))
         for place, channel in header.channels.items():
             name = f"{sensors[channel.sensor]}_{channel.name}"
             block[:, channel.sensor, CHANNELS.index(channel.name)] = table.numbers(name, rows[place])
@@ -106,8 +150,7 @@ def _read_table(path: Path, content: bytes, sensors: Sequence[str], time_unit: s
     values = np.concatenate(blocks)
     columns = [(header.headings[place], _joined(table, [rows[place] for rows in others])) for place in others[0]]
     _refuse_mixed_devices(columns, np.isfinite(values[:, 0, 0]))
-    units = {(c.sensor, CHANNELS.index(c.name)): c.unit for c in header.channels.values() if c.unit}
-    return Readings(values, find_clock(table, columns, time_unit, rate), units, header.has_rotation, is_torn)
+    return Readings(values, sensors, path, find_clock(table, columns, settings, header.conventions), header, is_torn)
 
 
 def _is_torn(content: bytes, separator: str, is_cut_off: bool) -> bool:
@@ -140,19 +183,19 @@ def _refuse_mixed_devices(columns: Sequence[tuple[str, pd.Series]], has_accelera
 def _is_dsads(content: bytes) -> bool:
     """45 numbers a line, with no header."""
     cells = content[:TAIL_BYTES].decode("latin-1").lstrip().partition("\n")[0].split(",")
-    return len(cells) == len(DSADS_SENSORS) * len(CHANNELS) and bool(re.fullmatch(NUMBER, cells[0]))
+    return len(cells) == len(DSADS_SENSORS) * WIDTH and bool(re.fullmatch(NUMBER, cells[0]))
 
 
-def _read_dsads(content: bytes, sensors: Sequence[str]) -> Readings:
+def _read_dsads(content: bytes, sensors: Sequence[str]) -> np.ndarray:
     if unknown := [name for name in sensors if name not in DSADS_SENSORS]:
         raise ValueError(f"it is laid out as DSADS, which has no {unknown[0]}. {suggest(unknown[0], DSADS_SENSORS)}")
     values = np.loadtxt(content.splitlines(), delimiter=",", ndmin=2)
-    return Readings(values.reshape(len(values), len(DSADS_SENSORS), -1)[:, [*map(DSADS_SENSORS.index, sensors)]])
+    return values.reshape(len(values), len(DSADS_SENSORS), -1)[:, [*map(DSADS_SENSORS.index, sensors)]]
 
 
-def _read_mat(path: Path, sensors: Sequence[str]) -> Readings:
+def _read_mat(path: Path, sensors: Sequence[str]) -> np.ndarray:
     """As in UTD-MHAD."""
     values = read_variable(path, "d_iner")
     if values.shape[1:] != (6,) or not len(values) or len(sensors) > 1:
         raise ValueError("it holds no d_iner of (rows, 6), or the dataset names more than its one sensor")
-    return Readings(np.pad(values[:, None].astype(float), [(0, 0), (0, 0), (0, 3)], constant_values=np.nan))
+    return np.pad(values[:, None].astype(float), [(0, 0), (0, 0), (0, 3)], constant_values=np.nan)

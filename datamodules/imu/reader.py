@@ -1,12 +1,12 @@
 """Open any kind of sensor file, and hand out its signals in SI units at an even rate."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
 
 from actionbench.datamodules.base.reader import Durations, Reader, segment
 from actionbench.datamodules.base.sequences import Ticks, summary
@@ -14,18 +14,22 @@ from actionbench.datamodules.base.view import View
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError, LayoutError, readable
 from actionbench.datamodules.files.finding import find_samples
-from actionbench.datamodules.imu import formats
-from actionbench.datamodules.imu.resampling import resampled
+from actionbench.datamodules.imu import formats, survey
+from actionbench.datamodules.imu.clock import Clock
+from actionbench.datamodules.imu.columns import describe_columns
+from actionbench.datamodules.imu.joining import REPAIRS, joined, shared_steps
+from actionbench.datamodules.imu.parts import Part, Recording, recording_of, recordings_among
 from actionbench.datamodules.imu.segmentation import single_actions
+from actionbench.datamodules.imu.settings import SensorSettings
 from actionbench.datamodules.imu.signals import Signals, runs
-from actionbench.datamodules.imu.units import ACCELERATION, GRAVITY, ROTATION, plain
+from actionbench.datamodules.imu.units import GRAVITY
 from actionbench.datamodules.labels.limbs import COMBINATIONS
 from actionbench.datamodules.labels.listing import MANIFEST
 
 SUFFIXES = (*formats.TABLES, *formats.TEXTS, ".mat")
-FASTEST_TURN = 100  # rad/s, beyond any wearable gyroscope's range.
 LONGEST_ACTION = 10  # Seconds. Longer samples are bouts of an activity.
-REPAIRS = ("rows put in the order of their times", "unfinished last lines left out")
+GYROSCOPE, WITH_GRAVITY = "gyroscope", "acceleration with gravity"
+MOST_HEADERS_COMPARED, MOST_LAYOUTS_SHOWN = 2000, 10
 
 
 @dataclass(frozen=True)
@@ -36,38 +40,53 @@ class SensorTimeline(Ticks):
 
 
 @dataclass(frozen=True)
-class ImuReader(Reader):
-    """`rate` is what every recording is resampled to, and the rate of one that has no times.
-
-    The units are those of columns that state none. With `rotation_unit="none"`, all rotation reads as zero.
-    """
-
-    sensors: tuple[str, ...]
-    rate: Annotated[float, Field(gt=0, le=1e4)]
-    acceleration_unit: Literal["m/s2", "g"]
-    rotation_unit: Literal["rad/s", "deg/s", "none"]
-    time_unit: Literal["s", "ms", "us", "ns"] = "s"
-    longest_gap: Annotated[float, Field(gt=0)] = 0.5  # Seconds. Shorter ones are bridged.
+class ImuReader(Reader, SensorSettings):
+    """Any file of a recording stands for all of them."""
 
     @property
     def summaries(self) -> list[View]:
         return [SignalSummary(reader=self)]
 
     @property
-    def has_gyroscope(self) -> bool:
-        return self.rotation_unit != "none"
+    def offers(self) -> set[str]:
+        return {*[GYROSCOPE] * self.has_gyroscope, *[WITH_GRAVITY] * (not self.lacks_gravity)}
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.acceleration_unit and self.rotation_unit and not self.needs_clock)
 
     def suited_to(self, sources: Iterable[Source]) -> "ImuReader":
-        """This reader, or one without a gyroscope if none of the files has one."""
-        headers = (formats.read_header(path, self.sensors) for path in dict.fromkeys(s.path for s in sources))
-        return replace(self, rotation_unit="none") if all(h and not h.has_rotation for h in headers) else self
+        return survey.suited(self, list(dict.fromkeys(source.path for source in sources)))
 
     def find(self, root: Path) -> list[Path]:
+        return [recording.paths[0] for recording in self.recordings(root)]
+
+    def recordings(self, root: Path) -> list[Recording]:
         others = ("_skeleton.mat", MANIFEST, COMBINATIONS)
         files = [file for file in find_samples(root, SUFFIXES, "sensor") if not file.name.endswith(others)]
-        if not (recordings := [file for file in files if formats.is_recording(file, self.sensors)]):
+        if not (found := recordings_among((f for f in files if formats.is_recording(f, self.sensors)), self.sensors)):
             raise LayoutError(f"{root} holds no sensor files.")
-        return recordings
+        return found
+
+    def files(self, path: Path) -> list[Path]:
+        return recording_of(path, self.sensors, self.has_gyroscope).paths
+
+    def columns(self, sources: Sequence[Source]) -> list[tuple[Path, str, str]]:
+        layouts: dict[str, list[Part]] = {}
+        paths = list(dict.fromkeys(source.path for source in sources))
+        for path in paths[:: 1 + len(paths) // MOST_HEADERS_COMPARED]:
+            for part in recording_of(path, self.sensors, self.has_gyroscope).parts:
+                if header := formats.read_header(part.path, part.sensors):
+                    layout = repr((part.sensors, header.headings, header.channels, header.conventions))
+                    layouts.setdefault(layout, []).append(part)
+        rows = []
+        for parts in list(layouts.values())[:MOST_LAYOUTS_SHOWN]:
+            for part in parts[:3]:  # The first may be broken.
+                with suppress(InputError):
+                    file = formats.read_file(part.path, part.sensors, self)
+                    rows += [(part.path, *column) for column in describe_columns(file, self)]
+                    break
+        return rows
 
     def timeline(self, path: Path) -> SensorTimeline:
         present = self.open(path).is_present
@@ -77,7 +96,7 @@ class ImuReader(Reader):
         return timeline.stretches
 
     def mismatch(self, other: "ImuReader") -> str:
-        ours, theirs = ((reader.sensors, reader.rate, reader.has_gyroscope) for reader in (self, other))
+        ours, theirs = ((reader.sensors, reader.rate, reader.offers) for reader in (self, other))
         return "" if ours == theirs else "sensors or rates"
 
     def units(self, whole: Source, trained_on: Durations) -> list[tuple[Source, tuple[float, float]]] | None:
@@ -93,9 +112,12 @@ class ImuReader(Reader):
 
     def read(self, sources: Sequence[Source], views: Sequence[Any]) -> Iterator[tuple[Source, list[Any] | InputError]]:
         signals = self.open(sources[0].path)
+        shared = shared_steps(signals) if len(self.files(sources[0].path)) > 1 else range(len(signals.rotation))
         for source in sources:
             try:
                 span = segment(source, Ticks(len(signals.rotation), self.rate))
+                start, stop = span.start if source.start else shared.start, span.stop if source.end else shared.stop
+                span = range(start, stop) or span
                 if len(gap := np.flatnonzero(~signals.is_present[span.start : span.stop])):
                     raise InputError(
                         f"{source.path}: a gap of more than {self.longest_gap:g} s opens at "
@@ -107,12 +129,13 @@ class ImuReader(Reader):
                 yield source, [signals[span.start : span.stop]] * len(views)
 
     def open(self, path: Path) -> Signals:
-        """Time counts from the earliest row."""
-        with readable(path):
-            return self._signals(formats.read_file(path, self.sensors, self.time_unit, self.rate))
+        """Time counts from the earliest row of the recording's first file."""
+        parts = recording_of(path, self.sensors, self.has_gyroscope).parts
+        with readable(parts[0].path):
+            return joined([formats.read_file(part.path, part.sensors, self) for part in parts], self)
 
     def from_array(self, array: np.ndarray, rate: float | None, views: Sequence[Any]) -> list[Signals]:
-        """(time, sensors, channels) or (time, sensors * channels), in the dataset's units."""
+        """(time, sensors, channels) or (time, sensors * channels), in the dataset's units or else in SI units."""
         count, widths = len(self.sensors), (6, 9) if self.has_gyroscope else (3, 6, 9)
         shapes = [shape for width in widths for shape in ((count, width), (count * width,))]
         if array.shape[1:] not in shapes or not len(array):
@@ -122,56 +145,14 @@ class ImuReader(Reader):
             )
         values = array.reshape(len(array), count, -1).astype(float)
         values = np.pad(values, [(0, 0), (0, 0), (0, 9 - values.shape[2])], constant_values=np.nan)
-        signals = self._signals(formats.Readings(values, np.arange(len(values)) / rate if rate else None))
+        clock = Clock("", np.arange(len(values)) / (rate or self.rate), len(values))
+        settings = replace(
+            self, acceleration_unit=self.acceleration_unit or "m/s2", rotation_unit=self.rotation_unit or "rad/s"
+        )
+        signals = joined([formats.Readings(values, self.sensors, clock=clock)], settings)
         if not signals.is_present.all():
             raise ValueError(f"it has a gap of more than {self.longest_gap:g} s")
         return [signals] * len(views)
-
-    def _signals(self, readings: formats.Readings) -> Signals:
-        if self.has_gyroscope and not readings.has_rotation:
-            raise ValueError(
-                "it has no columns gx, gy and gz. To train on acceleration alone, pass dataset.rotation_unit=none"
-            )
-        values = readings.values
-        times = np.arange(len(values)) / self.rate if readings.seconds is None else readings.seconds
-        if len(late := times[times < np.maximum.accumulate(times)]):
-            order = np.argsort(times, kind="stable")
-            times, values = times[order], values[order]
-        values = resampled(times, values, self.rate, self.longest_gap)
-        acceleration = values[..., :3] * self._scales(readings, range(3), ACCELERATION, self.acceleration_unit)
-        if self.has_gyroscope:
-            rotation = values[..., 3:6] * self._scales(readings, range(3, 6), ROTATION, self.rotation_unit)
-        else:
-            rotation = np.zeros_like(acceleration)
-        mended = (late * self.rate).astype(int), np.full(int(readings.is_torn), len(values) - 1)
-        repairs = dict(zip(REPAIRS, mended, strict=True))
-        signals = Signals(acceleration, rotation, values[..., 6:], self.rate, repairs=repairs)
-        self._check_units(signals, readings)
-        return signals
-
-    def _scales(self, readings: formats.Readings, channels: range, scales: dict[str, float], unit: str) -> np.ndarray:
-        units = [
-            [readings.units.get((sensor, c), plain(unit)) for c in channels] for sensor in range(len(self.sensors))
-        ]
-        return np.array([[scales[name] for name in names] for names in units])
-
-    def _check_units(self, signals: Signals, readings: formats.Readings) -> None:
-        def advice(channel: int, setting: str) -> tuple[str, str]:
-            if (0, channel) in readings.units:
-                return "its header says", "Check the header's units"
-            return getattr(self, setting), f"Check dataset.{setting}"
-
-        if not (present := signals.is_present).any():
-            raise ValueError("no row has every sensor's acceleration and rotation")
-        usual = np.median(np.linalg.norm(signals.acceleration[present], axis=2)) / GRAVITY
-        if not 0.2 < usual < 6:
-            unit, check = advice(0, "acceleration_unit")
-            raise ValueError(
-                f"read as {unit}, its usual acceleration is {usual:.2g} g. {check}. The readings must include gravity"
-            )
-        if np.quantile(np.abs(signals.rotation[present]), 0.99) > FASTEST_TURN:
-            unit, check = advice(3, "rotation_unit")
-            raise ValueError(f"read as {unit}, it turns faster than any limb. {check}")
 
 
 @dataclass(frozen=True, kw_only=True)

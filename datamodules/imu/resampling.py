@@ -1,42 +1,60 @@
 """From rows at any times to even steps."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from actionbench.datamodules.imu.clock import MOST_RESAMPLING
+from actionbench.datamodules.imu.settings import SensorSettings
 
 # Both count each sensor's steps.
 MOST_STEPS = 50_000_000
 MOST_STEPS_WITHOUT_ROWS = 2_000_000
 
 
-def resampled(times: np.ndarray, values: np.ndarray, rate: float, longest_gap: float) -> np.ndarray:
-    """(rows, sensors, channels) at rising times, as steps of 1 / rate from the first. A long gap is NaN.
+@dataclass(frozen=True)
+class Steps:
+    """When the first one is, and how many there are."""
+
+    start: float
+    count: int
+
+
+def resampled(
+    times: np.ndarray, values: np.ndarray, settings: SensorSettings, steps: Steps | None = None
+) -> tuple[np.ndarray, Steps]:
+    """(rows, sensors, channels) at rising times, as steps of 1 / rate: by default, from the first. A long gap is NaN.
 
     Each channel comes from the rows that have it, since loggers give each sensor's readings separate rows.
     """
+    rate, longest_gap = settings.rate, settings.longest_gap
     channels = values.reshape(len(values), -1).T
     known = {number: rows for number, channel in enumerate(channels) if (rows := np.isfinite(channel)).any()}
     has_packets = not np.diff(times).all()
     moments = {
         n: spread(times[rows]) if has_packets else times if rows.all() else times[rows] for n, rows in known.items()
     }
-    first = min((at[0] for at in moments.values()), default=0) if has_packets else 0
+    first = min((at[0] for at in moments.values()), default=0) if has_packets else times[0]
     last = max([times[-1], *(at[-1] for at in moments.values())])
-    _refuse_too_long(last - first, rate, *values.shape[:2])
+    spanned = int((last - first) * rate + 1e-3) + 1
+    margin = 1e-9 if steps else 0  # A gap at either end of another file's steps takes in the outermost one.
+    if not steps:
+        _refuse_too_long(last - first, rate, len(values), len(settings.sensors))
+        steps = Steps(first, spanned)
 
-    ticks = np.arange(int((last - first) * rate + 1e-3) + 1) / rate
+    ticks = np.arange(steps.count) / rate
     even = np.full((len(ticks), len(channels)), np.nan)
     for number, rows in known.items():
-        at, readings = moments[number] - first, channels[number][rows]
-        edges = np.concatenate([[0], at, ticks[-1:]])
+        at, readings = moments[number] - steps.start, channels[number][rows]
+        edges = np.concatenate([[-margin], at, ticks[-1:] + margin])
         gaps = np.flatnonzero(np.diff(edges) > max(longest_gap, 1.5 / rate))
-        if (width := round(len(at) / len(ticks))) > 1:  # Averaged first, so that nothing aliases.
+        if (width := round(len(at) / spanned)) > 1:  # Averaged first, so that nothing aliases.
             at, readings = (_averaged(series, width, gaps) for series in (at, readings))
         even[:, number] = np.interp(ticks, at, readings)
         for start, end in zip(edges[gaps], edges[gaps + 1], strict=True):
             even[np.searchsorted(ticks, start, "right") : np.searchsorted(ticks, end), number] = np.nan
-    return even.reshape(len(ticks), *values.shape[1:])
+    return even.reshape(len(ticks), *values.shape[1:]), steps
 
 
 def _averaged(series: np.ndarray, width: int, gaps: np.ndarray) -> np.ndarray:

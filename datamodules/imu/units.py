@@ -23,7 +23,17 @@ TIME = {
     **dict.fromkeys(("ms", "msec", "millis", "millisec", "millisecond", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "usec", "micros", "microsec", "microsecond", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nsec", "nanos", "nanosec", "nanosecond", "nanoseconds"), 1e-9),
+    "100us": 1e-4,
 }
+
+
+def spelt(unit: str) -> str:
+    """As in the settings, where they have it."""
+    for scales, names in ((ACCELERATION, ("m/s2", "g")), (ROTATION, ("rad/s", "deg/s"))):
+        for name in names:
+            if scales.get(plain(unit)) == scales[plain(name)]:
+                return name
+    return unit
 
 
 def plain(text: str) -> str:

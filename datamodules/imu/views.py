@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from actionbench.datamodules.base.sequences import Warped, resample, rotations
 from actionbench.datamodules.base.view import to_device_of
-from actionbench.datamodules.imu.reader import ImuView
+from actionbench.datamodules.imu.reader import GYROSCOPE, WITH_GRAVITY, ImuView
 from actionbench.datamodules.imu.signals import Signals
 from actionbench.datamodules.imu.units import GRAVITY
 
@@ -34,6 +34,10 @@ class Sensed(ImuView):
     frame: Literal["sensor", "world"] = "sensor"
     turn: float = 0.25
     stretch: float = 0.2
+
+    @property
+    def needs(self) -> set[str]:
+        return {GYROSCOPE, WITH_GRAVITY} if self.frame == "world" else set()
 
     @cached_property
     def chosen(self) -> list[int]:

@@ -1,6 +1,7 @@
 """The user's own sensor recordings, whole or cut into windows."""
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,11 +12,13 @@ from pydantic import PositiveFloat
 
 from actionbench.datamodules.base.reader import Reader, segment
 from actionbench.datamodules.base.sequences import Ticks
-from actionbench.datamodules.catalog import Sample
+from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, bullets
 from actionbench.datamodules.files.finding import find_files
+from actionbench.datamodules.imu.file_names import words_of
 from actionbench.datamodules.imu.reader import ImuReader
 from actionbench.datamodules.imu.signals import runs
+from actionbench.datamodules.imu.survey import refuse_wrong_settings
 from actionbench.datamodules.labels import listing
 from actionbench.datamodules.labels.labelling import Labelling
 
@@ -23,6 +26,10 @@ log = logging.getLogger(__name__)
 
 MOST_WINDOWS = 2_000_000
 UNREAD_FORMATS = {".xlsx", ".xls", ".json", ".parquet", ".h5", ".npy", ".npz", ".gz", ".bin", ".cwa", ".gt3x", ".fit"}
+BODY_PART = re.compile(
+    r"\b(?:(?:left|right|upper|lower) )*"
+    r"(?:arm|forearm|wrist|hand|leg|thigh|shank|shin|ankle|foot|chest|torso|waist|hip|pelvis|head)\b"
+)
 
 
 def list_samples(
@@ -41,15 +48,63 @@ def list_samples(
     listed = listing.list_user_samples(
         root, manifest, "imu", lambda folder: _find(folder, reader), needs_groups=not group_pattern, labelling=labelling
     )
-    samples = listing.grouped(listed, lambda _: "", group_pattern)
-    if (suited := reader.suited_to(sample.sources["imu"] for sample in samples)) != reader:
+    samples = listing.grouped(_one_per_recording(listed, reader), lambda _: "", group_pattern)
+    paths = list(dict.fromkeys(sample.sources["imu"].path for sample in samples))
+    suited = reader.suited_to(sample.sources["imu"] for sample in samples)
+    refuse_wrong_settings(suited, paths)
+    if reader.has_gyroscope and not suited.has_gyroscope:
         log.warning("No recording has a gyroscope's columns, such as gx, gy and gz, so acceleration alone is used.")
+    if suited.rate != reader.rate:
+        log.info("By their clocks the files have %g Hz. Pass dataset.rate to resample to another rate.", suited.rate)
+    if len(reader.sensors) == 1:
+        _point_out_sensors(paths)
     return _windows(samples, suited, window, stride or window / 2) if window else samples
 
 
+def _one_per_recording(samples: list[Sample], reader: ImuReader) -> list[Sample]:
+    """A manifest may name a recording by its folder, by any one of its files, or by each of them."""
+
+    def first_file(path: Path) -> Path:
+        inside = reader.find(path) if path.is_dir() else []
+        if len(inside) > 1:
+            raise InputError(f"{path} holds several recordings. List each by a file:{bullets([*map(str, inside)])}")
+        return inside[0] if inside else reader.files(path)[0]
+
+    firsts = {path: first_file(path) for path in dict.fromkeys(sample.sources["imu"].path for sample in samples)}
+    if all(path == first for path, first in firsts.items()):
+        return samples
+    kept: dict[Source, Sample] = {}
+    for sample in samples:
+        given = sample.sources["imu"]
+        source = replace(given, path=firsts[given.path])
+        first = kept.setdefault(source, replace(sample, sources={"imu": source}))
+        # Segments without a group have their file's name as one.
+        compared = ["label", "split", "limbs", *["group"] * (not given.start and not given.end)]
+        if differing := [name for name in compared if getattr(first, name) != getattr(sample, name)]:
+            raise InputError(f"{first.id} and {sample.id} are files of one recording, but differ in {differing[0]}.")
+    return list(kept.values())
+
+
+def _point_out_sensors(paths: list[Path]) -> None:
+    """Names alone cannot tell two sensors of one take from a take with each hand."""
+    takes = defaultdict(set)
+    for path in paths:
+        if part := BODY_PART.search(name := words_of(path.stem)):
+            takes[path.parent, BODY_PART.sub("", name, 1)].add(part[0].replace(" ", "_"))
+    if parts := max((sorted(parts) for parts in takes.values() if len(parts) > 1), key=len, default=None):
+        log.warning(
+            "Some files' names differ only in a body part, and each is a sample. "
+            "If they are sensors of one take, pass dataset.sensors=[%s].",
+            ",".join(parts),
+        )
+
+
 def _find(root: Path, reader: ImuReader) -> list[Path]:
-    """Names the files in class folders that could be recordings in a format that is not read."""
-    recordings = reader.find(root)
+    """Names the files in class folders that are not read."""
+    found = reader.recordings(root)
+    if spare := sorted({path.name for recording in found for path in recording.unread}):
+        log.info("These files were saved with a recording, and are not needed:%s", bullets(spare, 10))
+    recordings = [recording.paths[0] for recording in found]
     names = {path.with_suffix("") for path in recordings}
     unread = [path for path in find_files(root, UNREAD_FORMATS) if path.with_suffix("") not in names]
     if left_out := [str(path) for path in unread if path.parent != root]:
