@@ -55,6 +55,11 @@ def audit(settings: Settings) -> Audit:
             found.grids.append(_folds(dataset, settings))
         except InputError as error:
             found.faults.append(str(error))
+    for modality in sorted(listed.catalog.modalities):
+        if columns := listed.readers[modality].columns(listed.catalog.sources(modality)):
+            rows = [[path.name, *column] for path, *column in columns]
+            note = "One file stands for all with its header."
+            found.grids.append(Grid(f"Columns of the {modality} files", ["File", "Column", "Read as"], rows, note))
     if dataset.broken:
         causes = [[cause] for cause in natsorted(set(dataset.broken.values()))]
         found.grids.append(Grid("Broken files", ["File and cause"], causes, dataset.advice))
