@@ -184,7 +184,8 @@ def test_a_manifest_names_a_recording_by_its_folder_or_by_any_of_its_files(tmp_p
         sensors.two_files(tmp_path / name, TIMES, VALUES)
     FORMS["android"](tmp_path / "d", TIMES, VALUES)
     sensors.wrist_motion(tmp_path / "d", TIMES, VALUES)
-    rows = "path,label\nd/Accelerometer.csv,run\nd/WristMotion.csv,run\na,walk\nb_gyro.csv,walk\nc_acc.csv,run\nc_gyro.csv,"
+    rows = "path,label\nd/Accelerometer.csv,run\nd/WristMotion.csv,run\n"
+    rows += "a,walk\nb_gyro.csv,walk\nc_acc.csv,run\nc_gyro.csv,"
     (tmp_path / "manifest.csv").write_text(rows + "run\n")
     found = [source.path.name for source in listed(tmp_path, "dataset=imu").catalog.sources("imu")]
     assert found == ["Accelerometer.csv", "b_acc.csv", "c_acc.csv", "TotalAcceleration.csv", "WristMotion.csv"]
