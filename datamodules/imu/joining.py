@@ -154,7 +154,7 @@ def _check_values(signals: Signals, files: Sequence[Readings], settings: SensorS
     usual = np.median(np.linalg.norm(signals.acceleration[signals.is_present], axis=2)) / GRAVITY
     least, most = USUAL_ACCELERATION
     if usual >= most or (usual <= least and not is_linear):
-        finding = f"its usual acceleration is {usual:.2g} g, where gravity alone is 1"
+        finding = f"its usual acceleration is {usual:.2g} g" + ", and it must include gravity" * int(usual <= least)
         raise refusal("a", finding, "m/s2" if usual >= most else "g")
     if np.quantile(np.abs(signals.rotation[signals.is_present]), 0.99) > FASTEST_TURN:
         raise refusal("g", "it turns faster than any limb", "deg/s")
