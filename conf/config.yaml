@@ -50,6 +50,7 @@ protocol:
   per_class: null  # Train on this many labelled samples of each class. The test folds stay as they are.
   seed: 0
   folds_file: null
+  extend: null  # The folds file of an earlier state of the data. Its groups keep their folds.
   refit: auto  # After validating, train again with the validation data, and test that model. auto: with few groups.
 
 video:

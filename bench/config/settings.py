@@ -94,7 +94,14 @@ class ProtocolSettings(Plugin):
     per_class: Annotated[int, Field(ge=1, strict=True)] | None = None
     seed: Seed
     folds_file: Location | None
+    extend: Location | None
     refit: bool | Literal["auto"]
+
+    @model_validator(mode="after")
+    def _one_file(self) -> Self:
+        if self.folds_file and self.extend:
+            raise ValueError("folds_file takes a file as it is, and extend adds to one. Give only one of them")
+        return self
 
 
 class TrainerSettings(Section):

@@ -23,7 +23,7 @@ from actionbench.bench.console import log
 from actionbench.datamodules.errors import InputError, suggest
 
 # These take the text as typed: commas, brackets and accents are part of a path, not Hydra's grammar.
-LITERAL = re.compile(r".*(\.root|\.manifest|\.label_map|\.layout|_dir|_file|_pattern)")
+LITERAL = re.compile(r".*(\.root|\.manifest|\.label_map|\.layout|\.extend|_dir|_file|_pattern)")
 NAMES_IN_FILES = re.compile(r".*\.(columns\.(?!ignore)\w+|sheet|annotator|recording)")
 GROUPS = ("dataset", "model", "protocol", "experiment", "logger", "hydra/launcher")
 MOST_JOBS = 20_000

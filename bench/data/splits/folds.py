@@ -47,7 +47,7 @@ class Folds:
 
     @cached_property
     def digest(self) -> str:
-        return sha256(self.table.tobytes()).hexdigest()[:32]
+        return roles_digest(self.table)
 
     def shared_groups(self, catalog: Catalog) -> int:
         """How many groups lie on two sides of some fold."""
@@ -58,6 +58,10 @@ class Folds:
             sides[roles, group_of] = True
             shared |= sides[TRAIN:].sum(axis=0) > 1
         return int(shared.sum())
+
+
+def roles_digest(table: np.ndarray) -> str:
+    return sha256(table.tobytes()).hexdigest()[:32]
 
 
 def positions(roles: np.ndarray) -> dict[str, np.ndarray]:

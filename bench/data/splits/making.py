@@ -5,11 +5,10 @@ import numpy as np
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.data.dataset import Dataset
 from actionbench.bench.data.info import DatasetInfo, SplitInfo
-from actionbench.bench.data.splits.files import folds_csv, read_folds
+from actionbench.bench.data.splits.extension import extend_folds
+from actionbench.bench.data.splits.files import file_name, folds_csv, read_folds, read_saved
 from actionbench.bench.data.splits.folds import TRAIN, VAL, Folds
 from actionbench.bench.data.splits.protocols import add_validation
-from actionbench.datamodules.files.digests import digest
-from actionbench.datamodules.files.names import slug
 from actionbench.datamodules.files.writing import write_text
 
 COSTLY_VALIDATION = 0.18  # Of the training side: one group of five or fewer.
@@ -19,6 +18,8 @@ def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, SplitInfo]:
     protocol, catalog = settings.protocol, dataset.catalog
     if protocol.folds_file:
         folds = read_folds(protocol.folds_file, catalog, protocol.seed)
+    elif protocol.extend:
+        folds = extend_folds(read_saved(protocol.extend), catalog, protocol, settings.overrides)
     else:
         if getattr(protocol, "repeats", None) == "auto":
             repeats = dataset.settings.lone_repeats if dataset.grouping.lone_group else 1
@@ -31,7 +32,7 @@ def make_folds(dataset: Dataset, settings: Settings) -> tuple[Folds, SplitInfo]:
         is_shuffled=folds.kind == "shuffled",
         shared_groups=folds.shared_groups(catalog),
     )
-    name = f"{slug(dataset.settings.name, split.protocol)}-{digest(catalog.ids, folds.digest)[:12]}.csv"
+    name = file_name(dataset.settings.name, split.protocol, catalog, folds)
     if not (file := settings.results_dir / "folds" / name).exists():
         write_text(file, folds_csv(folds, catalog))
     return folds, split

@@ -5,12 +5,17 @@ from hashlib import sha256
 
 import numpy as np
 
+UNPLACED = -1
 
-def partition(groups: Sequence[str], labels: Sequence[str], shares: Sequence[float], salt: str) -> np.ndarray:
+
+def partition(
+    groups: Sequence[str], labels: Sequence[str], shares: Sequence[float], salt: str, placed: np.ndarray | None = None
+) -> np.ndarray:
     """Each sample's part. The result depends on the arguments alone, and on no library's version.
 
     Large groups go first, each to the part that is furthest behind in its classes.
     With equal shares and enough groups, no part stays empty.
+    `placed` gives the part that each sample's group has already, or UNPLACED. Those groups stay where they are.
     """
     names, group_of = np.unique(np.array(groups, dtype=object), return_inverse=True)
     label_of = np.unique(np.array(labels, dtype=object), return_inverse=True)[1]
@@ -21,8 +26,14 @@ def partition(groups: Sequence[str], labels: Sequence[str], shares: Sequence[flo
     share = np.array(shares)
     filled = np.zeros((len(shares), len(totals)))
     size_filled = np.zeros(len(shares))
-    part_of = np.zeros(len(names), int)
-    for group in np.argsort(-sizes * (0.5 + jitter), kind="stable"):
+    part_of = np.full(len(names), UNPLACED)
+    if placed is not None:
+        part_of[group_of] = placed
+        np.add.at(filled, (placed[placed != UNPLACED], label_of[placed != UNPLACED]), 1)
+        size_filled += filled.sum(axis=1)
+    is_free = part_of == UNPLACED
+    order = np.argsort(-sizes * (0.5 + jitter), kind="stable")
+    for group in order[is_free[order]]:
         classes = members[group]
         counts = np.bincount(classes, minlength=len(totals))
         # The growth of the sum of count² / target, over each class and over the part's size.
@@ -34,7 +45,7 @@ def partition(groups: Sequence[str], labels: Sequence[str], shares: Sequence[flo
 
     def give_a_group(part: int, donor: int) -> None:
         """Move the donor's smallest group that leaves it all of its classes, if there is one."""
-        for group in sorted(np.flatnonzero(part_of == donor), key=lambda g: (sizes[g], jitter[g])):
+        for group in sorted(np.flatnonzero(is_free & (part_of == donor)), key=lambda g: (sizes[g], jitter[g])):
             counts = np.bincount(members[group], minlength=len(totals))
             if (filled[donor] > counts)[members[group]].all():
                 filled[donor] -= counts

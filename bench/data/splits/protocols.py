@@ -39,17 +39,21 @@ def shuffled_kfold(catalog: Catalog, seed: int, folds: FoldCount, repeats: Posit
 
 def holdout(catalog: Catalog, seed: int, val: Share, test: Share, repeats: PositiveInt) -> Folds:
     """One grouped, stratified split into training, validation and test."""
-    if val + test >= 1:
-        raise InputError("protocol.val and protocol.test leave nothing to train on.")
-    _refuse_too_many(repeats)
-    shares = [1 - val - test, val, test]
+    shares = holdout_shares(val, test)
+    refuse_too_many(repeats)
     parts = [partition(catalog.groups, catalog.labels, shares, f"{seed}/{repeat}") for repeat in range(repeats)]
     return Folds.of(catalog, [np.array([TRAIN, VAL, TEST])[part] for part in parts], "grouped")
 
 
+def holdout_shares(val: Share, test: Share) -> list[float]:
+    if val + test >= 1:
+        raise InputError("protocol.val and protocol.test leave nothing to train on.")
+    return [1 - val - test, val, test]
+
+
 def leave_one_group_out(catalog: Catalog, seed: int) -> Folds:
     names, group_of = np.unique(np.array(catalog.groups, dtype=object), return_inverse=True)
-    _refuse_too_many(len(names))
+    refuse_too_many(len(names))
     rows = [np.where(group_of == group, TEST, TRAIN) for group in range(len(names))]
     return Folds.of(catalog, add_validation(rows, catalog.groups, catalog.labels, seed), "grouped")
 
@@ -58,7 +62,7 @@ def time_ordered(catalog: Catalog, seed: int, folds: PositiveInt) -> Folds:
     """Cut the groups, in the order listed, into blocks. Each fold tests one block, and trains on those before."""
     order = {group: rank for rank, group in enumerate(dict.fromkeys(sample.group for sample in catalog.listed))}
     _refuse_too_few(len(order), folds + 1)
-    _refuse_too_many(folds)
+    refuse_too_many(folds)
     block = np.array([order[group] for group in catalog.groups]) * (folds + 1) // len(order)
     rows = [np.select([block < tested, block == tested], [TRAIN, TEST], UNUSED) for tested in range(1, folds + 1)]
     return Folds.of(catalog, add_validation(rows, catalog.groups, catalog.labels, seed), "grouped")
@@ -86,7 +90,7 @@ def _official_roles(sides: Sequence[str]) -> np.ndarray:
 
 def _kfold(groups: Sequence[str], labels: Sequence[str], seed: int, folds: int, repeats: int) -> list[np.ndarray]:
     _refuse_too_few(len(set(groups)), folds)
-    _refuse_too_many(folds * repeats)
+    refuse_too_many(folds * repeats)
     parts = [partition(groups, labels, [1 / folds] * folds, f"{seed}/{repeat}") for repeat in range(repeats)]
     rows = [np.where(part == fold, TEST, TRAIN) for part in parts for fold in range(folds)]
     return add_validation(rows, groups, labels, seed)
@@ -104,6 +108,6 @@ def _refuse_too_few(groups: int, needed: int) -> None:
         )
 
 
-def _refuse_too_many(folds: int) -> None:
+def refuse_too_many(folds: int) -> None:
     if folds > MOST_FOLDS:
         raise InputError(f"That makes {folds:,} folds, and the limit is {MOST_FOLDS:,}. Use protocol=kfold.")
