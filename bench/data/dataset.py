@@ -15,6 +15,7 @@ from actionbench.bench.data.duplicates import copies_of
 from actionbench.bench.data.groups import Grouping, named_groups, overlapping
 from actionbench.bench.data.overruns import overruns, wrong_units
 from actionbench.bench.data.readers import readers_of
+from actionbench.bench.data.splits.extension import marked_as_known
 from actionbench.datamodules.base.reader import PAST_THE_END, Reader
 from actionbench.datamodules.base.view import View
 from actionbench.datamodules.caching.cache import Rows, ViewCache
@@ -116,7 +117,7 @@ def list_dataset(settings: Settings) -> Dataset:
 
     refuse_unclear_labels(((sample.label, f"The sample {sample.id}") for sample in samples), is_mapped=True)
     samples, grouping = named_groups(samples)
-    catalog = Catalog(samples)
+    catalog = Catalog(marked_as_known(samples, settings.protocol.extend) if settings.protocol.extend else samples)
     if len(catalog) > MOST_SAMPLES or len(catalog.classes) > MOST_CLASSES:
         raise InputError(
             f"{dataset.name} has {len(catalog):,} samples in {len(catalog.classes):,} classes. "

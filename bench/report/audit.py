@@ -12,6 +12,7 @@ from natsort import natsorted
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.data.dataset import Dataset, list_dataset, read_dataset
 from actionbench.bench.grids import Grid
+from actionbench.bench.records.earlier_folds import extension_advice
 from actionbench.bench.report.formats import spreadsheet_csv
 from actionbench.bench.report.sheets import spread_out, write_figures, write_sheet
 from actionbench.bench.tasks.task import task_named
@@ -143,7 +144,9 @@ def _folds(dataset: Dataset, settings: Settings) -> Grid:
         rows.append([str(fold), *(f"{len(part):,}" for part in roles.values()), f"{groups:,}", per_class, untrained])
     header = ["Fold", "Train", "Val", "Test", "Test groups", "Tested per class", "Classes not in training"]
     note = f"{len(folds)} folds. {split.shared_groups:,} groups lie on two sides of a split."
-    return Grid(f"Folds of {split.protocol}", header, rows, note)
+    return Grid(
+        f"Folds of {split.protocol}", header, rows, f"{note} {extension_advice(catalog, settings, folds)}".strip()
+    )
 
 
 def _write_sheets(folder: Path, name: str, dataset: Dataset, modality: str, rows: list[list[int]]) -> None:

@@ -20,6 +20,7 @@ from actionbench.bench.data.splits.making import describe_data, refits
 from actionbench.bench.data.transfer import read_transfer
 from actionbench.bench.machine import available_cores, set_up_process
 from actionbench.bench.models.model import code_of
+from actionbench.bench.records.earlier_folds import extension_advice
 from actionbench.bench.records.schema import Condition, Fold, RunSpec
 from actionbench.bench.running.fitting.conditions import corruption_conditions
 from actionbench.bench.running.fitting.draws import Draws
@@ -78,7 +79,11 @@ def _jobs(requests: list[Request], dataset: Dataset, target: Dataset | None) -> 
     for request in requests:
         settings, model = request.settings, request.model
         key = repr((settings.task, settings.protocol.model_dump(exclude={"per_class"})))
-        folds, split = splits[key] = splits.get(key) or task_named(settings.task).folds(dataset, settings)
+        if key not in splits:
+            splits[key] = task_named(settings.task).folds(dataset, settings)
+            if advice := extension_advice(dataset.catalog, settings, splits[key][0]):
+                log.warning("%s", advice)
+        folds, split = splits[key]
         spec = _spec(request, dataset, describe(model.modalities), split, refits(dataset, settings, folds))
         wanted = _chosen_folds(settings, folds)
         conditions = corruption_conditions(settings.robustness, model.views)
