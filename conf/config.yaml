@@ -29,6 +29,7 @@ dataset:
   skip_broken: false
   merge_duplicates: true
   decoder: pyav
+  fps: null  # Of what has no times of its own. Folders of frames default to 25.
   # How to read a manifest, where it does not say so itself.
   columns: {path: null, label: null, id: null, group: null, split: null, upper: null, lower: null, start: null,
     end: null, duration: null, start_frame: null, end_frame: null, start_ms: null, end_ms: null, ignore: null}

@@ -1,6 +1,7 @@
 """Paths such as img_%05d.jpg, which stand for a run of numbered pictures."""
 
 import glob
+import os
 import re
 from pathlib import Path
 
@@ -10,7 +11,7 @@ PATTERN = re.compile(r"((?:[^%]|%%)*)%(\d{0,2})d((?:[^%]|%%)*)")
 
 def numbered_files(path: Path) -> dict[int, Path]:
     """The files that a pattern stands for, in the order of their numbers. A path that exists is no pattern."""
-    if not (match := PATTERN.fullmatch(str(path))) or path.exists():
+    if not (match := PATTERN.fullmatch(str(path))) or os.path.exists(path):  # noqa: PTH110
         return {}
     before, width, after = (part.replace("%%", "%") for part in match.groups())
     found = {}

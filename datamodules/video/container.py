@@ -10,7 +10,6 @@ from av.container import Flags, InputContainer
 from av.stream import Disposition
 
 from actionbench.datamodules.errors import InputError, readable
-from actionbench.datamodules.files.patterns import numbered_files
 from actionbench.datamodules.video.limits import MAX_PIXELS, check_frame_size
 
 # Before version 19, PyAV refuses tags that are not UTF-8 unless told otherwise.
@@ -26,7 +25,7 @@ SIZE_LIMIT = {"max_pixels": str(MAX_PIXELS)}
 def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """Yield the container and its video stream. Any error inside the block becomes this file's InputError."""
     with readable(path):
-        options = {"format_whitelist": FORMATS, **SIZE_LIMIT, **_pattern_options(path)}
+        options = {"format_whitelist": FORMATS, "pattern_type": "none", **SIZE_LIMIT}
         try:
             # Absolute, so that FFmpeg reads no protocol into a name with a colon.
             with av.open(str(path.absolute()), "r", options=options, **ANY_TAGS) as container:
@@ -47,16 +46,6 @@ def video_packets(container: InputContainer, stream: av.VideoStream) -> Iterator
     return (packet for packet in container.demux(stream) if packet.size)
 
 
-def _pattern_options(path: Path) -> dict[str, str]:
-    if not (pictures := numbered_files(path)):
-        return {"pattern_type": "none"}
-    first = min(pictures)
-    for expected, number in enumerate(pictures, first):
-        if number != expected:
-            raise InputError(f"{path}: picture {expected} is missing, between {first} and {max(pictures)}")
-    return {"pattern_type": "sequence", "start_number": str(first)}
-
-
 def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
     artwork = Disposition.attached_pic | Disposition.timed_thumbnails
     for stream in (container.streams.best("video"), *container.streams.video):
@@ -70,7 +59,7 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
 def _cause(path: Path, error: av.FFmpegError) -> str:
     if isinstance(error, OSError | MemoryError):
         return str(error.strerror)
-    with next(iter(numbered_files(path).values()), path).open("rb") as file:
+    with path.open("rb") as file:
         head = file.read(512)
     if not head:
         return "the file is empty (zero bytes)"

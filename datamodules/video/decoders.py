@@ -76,13 +76,32 @@ def decode_with_decord(path: Path, timeline: Timeline, spans: Sequence[range]) -
         raise refusal("cannot read this format") from error
 
 
+def decode_pictures(path: Path, timeline: Timeline, spans: Sequence[range]) -> Iterator[tuple[int, Picture]]:
+    """Open the first picture, which gives the screen its size, and those of the spans."""
+    screen = None
+    for number in sorted({0}.union(*spans)):
+        with open_video(file := timeline.pictures[number]) as (container, stream):
+            stream.codec_context.thread_count = 1
+            if stream.codec_context.name == "mjpeg":  # What is missing of a JPEG would be filled in.
+                stream.codec_context.options |= {"err_detect": "explode"}
+            if (frame := next(container.decode(stream), None)) is None:
+                raise InputError(f"{file}: it holds no picture")
+            screen = screen or Screen(path, frame, stream)
+            picture = partial(screen.picture, frame, screen.display(frame, stream))
+        yield number, picture
+
+
 def find_decoder(name: str) -> Decoder:
     decoders = {"pyav": decode_with_pyav, "decord": decode_with_decord}
     if name not in decoders:
         raise InputError(f"There is no decoder {name}. {suggest(name, decoders)}")
     if name == "decord":
         import_extra("decord", "decord")
-    return decoders[name]
+
+    def decode(path: Path, timeline: Timeline, spans: Sequence[range]) -> Iterator[tuple[int, Picture]]:
+        return (decode_pictures if timeline.pictures else decoders[name])(path, timeline, spans)
+
+    return decode
 
 
 def on_screen(
@@ -106,7 +125,7 @@ def read_frames(path: str | os.PathLike[str], decoder: str = "pyav") -> np.ndarr
     """The frames that a player would show, as uint8 RGB of shape (T, H, W, 3).
 
     Args:
-        path: A video file.
+        path: A video file, or a folder of numbered frames.
         decoder: `pyav` or `decord`.
 
     Raises:

@@ -1,7 +1,8 @@
 """Video as a modality."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
 
 from actionbench.datamodules.base.modality import Modality, Pairs, equal_pairs
 from actionbench.datamodules.base.reader import Reader
@@ -24,8 +25,12 @@ class Video(Modality):
     sheet = "contact_sheet"
     corruptions: ClassVar = {name: len(strengths) for name, (_, strengths) in CORRUPTIONS.items()}
 
-    def transfer_reader(self, trained_with: Reader, target: Reader) -> Reader:
-        return trained_with
+    def reader_settings(self, dataset: Mapping[str, Any]) -> dict[str, Any] | None:
+        """In a dataset with skeletons, `fps` is theirs."""
+        return super().reader_settings({k: v for k, v in dataset.items() if k != "fps" or not dataset.get("layout")})
+
+    def transfer_reader(self, trained_with: Any, target: Any) -> Reader:
+        return replace(trained_with, fps=target.fps or trained_with.fps)
 
     def duplicates(self, sources: Sequence[Source], reader: Reader, cache: ViewCache, progress: Progress) -> Pairs:
         """Exact copies, and near ones among the files that differ."""

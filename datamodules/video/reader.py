@@ -1,25 +1,32 @@
 """Cut clips from a video file in one pass, holding only the frames that unfinished clips need."""
 
+import logging
+import os
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from actionbench.datamodules.base.reader import Reader, segment
 from actionbench.datamodules.base.view import View
 from actionbench.datamodules.catalog import Source
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files.patterns import numbered_files
 from actionbench.datamodules.video.clip import Clip, VideoView
 from actionbench.datamodules.video.datasets.folders import find_videos
 from actionbench.datamodules.video.decoders import find_decoder, on_screen
 from actionbench.datamodules.video.display import shrunk
 from actionbench.datamodules.video.sampling import Sampling, window_times
 from actionbench.datamodules.video.summaries import Duration, Sketch
-from actionbench.datamodules.video.timeline import Timeline, read_timeline
+from actionbench.datamodules.video.timeline import PICTURE_FPS, Timeline, read_timeline
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class _Cut:
 @dataclass(frozen=True)
 class VideoReader(Reader):
     decoder: str = "pyav"
+    fps: Annotated[float, Field(gt=0, le=1000)] | None = None  # Of numbered pictures. A video file has its own times.
 
     def __post_init__(self) -> None:
         find_decoder(self.decoder)
@@ -48,13 +56,24 @@ class VideoReader(Reader):
         return find_videos(root)
 
     def timeline(self, path: Path) -> Timeline:
-        return read_timeline(path)
+        return read_timeline(path, self.fps)
+
+    def mismatch(self, other: "VideoReader") -> str:
+        return "" if self.fps == other.fps else "frame rates for numbered pictures (dataset.fps)"
+
+    def suited_to(self, sources: Iterable[Source]) -> "VideoReader":
+        paths = {source.path for source in sources}
+        if count := sum(os.path.isdir(path) or bool(numbered_files(path)) for path in paths):  # noqa: PTH112
+            advice = "" if self.fps else " If they were taken at another rate, pass it as dataset.fps."
+            rate = self.fps or PICTURE_FPS
+            log.info("%d of the videos are numbered pictures, shown at %g a second.%s", count, rate, advice)
+        return self
 
     def read(
         self, sources: Sequence[Source], views: Sequence[VideoView]
     ) -> Iterator[tuple[Source, list[Clip] | InputError]]:
         path = sources[0].path
-        timeline = read_timeline(path)
+        timeline = self.timeline(path)
         requests = [view.request for view in views]
         cuts = []
         for source in sources:
@@ -88,8 +107,7 @@ class VideoReader(Reader):
             raise ValueError(f"it is {array.dtype} {array.shape}, and not uint8 RGB of (frames, height, width, 3)")
         if not rate:
             raise ValueError("frames need their rate, in frames a second")
-        numbers, span = np.arange(len(array)), range(len(array))
-        timeline = Timeline(numbers / rate, len(array) / rate, None, numbers, numbers[:0], 0)
+        timeline, span = Timeline.even(len(array), rate), range(len(array))
         cut = _Cut(Source(Path()), span, {view.request: _sample(timeline, span, view.request) for view in views})
         sizes = {edge: shrunk((array.shape[2], array.shape[1]), edge) for _, edge in cut.needs}
         held = {(n, edge): cv2.resize(array[n], sizes[edge], interpolation=cv2.INTER_AREA) for n, edge in cut.needs}

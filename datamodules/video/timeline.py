@@ -11,6 +11,7 @@ from av.container import InputContainer
 from av.format import Flags
 
 from actionbench.datamodules.errors import InputError
+from actionbench.datamodules.files.pictures import numbered_pictures
 from actionbench.datamodules.video import clock
 from actionbench.datamodules.video.container import open_video
 from actionbench.datamodules.video.limits import MAX_FRAMES, MAX_HOURS, check_limit
@@ -19,6 +20,7 @@ from actionbench.datamodules.video.limits import MAX_FRAMES, MAX_HOURS, check_li
 SLACK_SECONDS = 1e-3
 # These store each frame's own duration, and no timestamps.
 ANIMATIONS = ("gif", "apng")
+PICTURE_FPS = 25  # As FFmpeg shows numbered pictures.
 STOPS_EARLY = "the data stops early, as after an interrupted download or recording"
 
 
@@ -32,6 +34,12 @@ class Timeline:
     packets: np.ndarray  # For each frame, its own packet. Without stamps, they are in the order stored.
     key_frames: np.ndarray  # The later frames at which the container says that decoding can start.
     first_packet: int  # Where decoding starts for the frames before those.
+    pictures: tuple[Path, ...] = ()  # Each frame's file, where every frame has its own.
+
+    @staticmethod
+    def even(count: int, fps: float, pictures: tuple[Path, ...] = ()) -> "Timeline":
+        numbers = np.arange(count)
+        return Timeline(numbers / fps, count / fps, None, numbers, numbers[:0], 0, pictures)
 
     def span(self, start: float | None, end: float | None) -> range:
         """The frames whose time lies in [start, end)."""
@@ -52,8 +60,16 @@ class Timeline:
         return float(end - self.times[span.start])
 
 
-def read_timeline(path: Path) -> Timeline:
-    """Read a file's packets once. A file that is cut short, or beyond a limit, is refused."""
+def read_timeline(path: Path, fps: float | None = None) -> Timeline:
+    """Read a file's packets once. A file that is cut short, or beyond a limit, is refused.
+
+    `fps` is for numbered pictures, which have no times of their own.
+    """
+    if pictures := numbered_pictures(path):
+        check_limit(path, len(pictures), MAX_FRAMES, "frames")
+        timeline = Timeline.even(len(pictures), fps or PICTURE_FPS, tuple(pictures.values()))
+        check_limit(path, timeline.duration / 3600, MAX_HOURS, "hours of video at its frame rate")
+        return timeline
     with open_video(path) as (container, stream):
         check_limit(path, len(stream.index_entries), MAX_FRAMES, "frames")
         values, count, reached, cut = array("d"), 0, 0.0, False
