@@ -118,7 +118,8 @@ class Catalog:
         if not paths:
             return self
         memo = cache_dir / "file_memos" / f"{digest(str(paths[0].parent), str(paths[-1].parent))}.json"
-        contents = file_digests(paths, memo)
+        videos = {sample.sources["video"].path for sample in self.listed if "video" in sample.sources}
+        contents = file_digests(paths, memo, videos)
 
         def known(modality: str, source: Source) -> Source:
             parts = [source.content] if source.content else [contents[path] for path in files[modality, source.path]]
