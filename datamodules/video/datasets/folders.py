@@ -7,7 +7,8 @@ from typing import Literal
 
 from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError
-from actionbench.datamodules.files.finding import find_files, find_samples
+from actionbench.datamodules.files.finding import find_files
+from actionbench.datamodules.video.finding import find_recordings
 
 SUFFIXES = {
     *(".3gp", ".asf", ".avi", ".divx", ".dv", ".flv", ".gif", ".h264", ".hevc", ".m2ts", ".m4v", ".mjpeg", ".mkv"),
@@ -19,7 +20,7 @@ Split = int | Literal["all"]
 
 
 def find_videos(root: Path) -> list[Path]:
-    return find_samples(root, SUFFIXES, "video")
+    return find_recordings(root, SUFFIXES)
 
 
 def video_sample(root: Path, path: Path, label: str, group: str = "", split: str = "") -> Sample:
