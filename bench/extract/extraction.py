@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import pandas as pd
 
@@ -24,6 +24,7 @@ from actionbench.datamodules.files.outputs import OutputFolder, refuse_to_replac
 from actionbench.datamodules.files.writing import as_csv, write_text
 from actionbench.datamodules.labels.listing import MANIFEST
 from actionbench.datamodules.video.modality import Video
+from actionbench.datamodules.video.reader import VideoReader
 
 SETTINGS = "extraction.json"
 LONGEST_SECONDS = 120
@@ -63,10 +64,12 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
     samples = [sample for sample in dataset.catalog.listed if not sample.is_copy]
     annotated = {sample.id for sample in samples[:: -(-len(samples) // annotate)]} if annotate > 0 else set()
     search = digest(how.detector, local_state(how.detector), how.every, how.threshold, people.VERSION)
+    reader = cast(VideoReader, dataset.readers[Video.name])
+    search = digest(search, reader.fps) if reader.fps else search
     rows, empty = [], []
     with progress("Extracting") as advance:
         for done, sample in enumerate(samples, 1):
-            footage = Footage(sample.sources[Video.name], dataset.settings.decoder)
+            footage = Footage(sample.sources[Video.name], reader)
             memo = settings.cache_dir / "file_memos" / "sightings" / f"{digest(footage.source.key, search)}.json"
             sightings, width = footage.search(detector, how.threshold, how.every, memo)
             if tracks := follow(sightings):

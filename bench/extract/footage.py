@@ -19,7 +19,8 @@ from actionbench.datamodules.files.writing import remembered, write_array
 from actionbench.datamodules.skeleton.layout import read_layout
 from actionbench.datamodules.skeleton.previews.stick_figure import draw
 from actionbench.datamodules.video.decoders import find_decoder, on_screen
-from actionbench.datamodules.video.timeline import Timeline, read_timeline
+from actionbench.datamodules.video.reader import VideoReader
+from actionbench.datamodules.video.timeline import Timeline
 from actionbench.datamodules.video.writing import video_writer
 
 EDGE = 1080  # Larger frames are shrunk to this short edge.
@@ -34,11 +35,11 @@ class Footage:
     """Boxes are in units of the frame's height."""
 
     source: Source
-    decoder: str
+    reader: VideoReader
 
     @cached_property
     def timeline(self) -> Timeline:
-        return read_timeline(self.source.path)
+        return self.reader.timeline(self.source.path)
 
     @cached_property
     def span(self) -> range:
@@ -96,7 +97,7 @@ class Footage:
             )
 
     def _frames(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
-        decoded = find_decoder(self.decoder)(self.source.path, self.timeline, [self.span])
+        decoded = find_decoder(self.reader.decoder)(self.source.path, self.timeline, [self.span])
         return (picture(EDGE) for _, picture in on_screen(decoded, [(int(number), EDGE) for number in numbers]))
 
 
