@@ -27,6 +27,8 @@ MOST_WINDOWS = 500_000
 
 def cut(whole: Source, reader: Reader, durations: Durations, window: float | None) -> list[Piece]:
     """At least one piece. A `window` of 0 keeps the recording whole, and None leaves the choice to the model."""
+    if window is None and (rows := reader.rows(whole, durations)):
+        return [Piece(source, row, row + 1, joins=False) for row, source in rows.items()]
     parts = reader.timelines(whole.path).items()
     return [piece for part, at in parts for piece in _cut(replace(whole, part=part), at, reader, durations, window)]
 
