@@ -72,6 +72,10 @@ class DatasetSettings(Plugin, LabelSettings):
     single_actions: bool = False  # Each sample is one whole action, even if all have one length.
     lone_repeats: PositiveInt = 1  # What `protocol.repeats=auto` means when all samples are of one group.
     # How its files are read. Each modality's reader takes the settings that it has fields for.
+    modality: str | None = None  # Named where models have a form of their own for it, in conf/model/<modality>/.
+    array: str | None = None
+    time_axis: int | None = None
+    extractor: str | None = None
     decoder: str
     layout: str | None = None
     dimensions: int | None = None

@@ -80,7 +80,7 @@ class Composer:
         choices = tuple(filter(self._chooses_files, overrides))
         with self._explained(overrides):
             if choices not in self._merged:
-                self._merged[choices] = self.loader.merge(choices)
+                self._merged[choices] = self._merge(choices)
             config = copy.deepcopy(self._merged[choices])
             # Lightning's own arguments need no + in front, and are checked with the settings.
             values = [re.sub(r"^\+?(?=trainer\.)", "++", one) for one in overrides if one not in choices]
@@ -126,6 +126,15 @@ class Composer:
         with explained("transfer"):
             dataset = DatasetSettings(**resolved | {"skip_broken": settings.dataset.skip_broken} | given)
         return settings.model_copy(update={"dataset": dataset})
+
+    def _merge(self, choices: Sequence[str]) -> DictConfig:
+        """On a dataset of features, `model=probe` means `model=features/probe`."""
+        config = self.loader.merge(choices)
+        modality, model = OmegaConf.select(config, "dataset.modality"), config.hydra.runtime.choices.get("model")
+        if modality and model in self.options(f"model/{modality}"):
+            others = [choice for choice in choices if not choice.startswith("model=")]
+            return self.loader.merge([*others, f"model={modality}/{model}"])
+        return config
 
     def _refuse_unused(self, jobs: Sequence[Sequence[str]]) -> None:
         """A setting of the user's own, outside the sections, is a typo unless some job interpolates it."""
