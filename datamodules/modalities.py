@@ -3,11 +3,12 @@
 from collections.abc import Collection
 
 from actionbench.datamodules.base.modality import Modality
+from actionbench.datamodules.features.modality import Features
 from actionbench.datamodules.imu.modality import Imu
 from actionbench.datamodules.skeleton.modality import Skeleton
 from actionbench.datamodules.video.modality import Video
 
-MODALITIES: dict[str, Modality] = {modality.name: modality for modality in (Video(), Skeleton(), Imu())}
+MODALITIES: dict[str, Modality] = {modality.name: modality for modality in (Video(), Skeleton(), Imu(), Features())}
 
 
 def leading(names: Collection[str]) -> str:

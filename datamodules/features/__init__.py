@@ -1,0 +1,1 @@
+"""Arrays that were computed elsewhere: a vector, or steps of vectors, per sample."""
