@@ -155,6 +155,9 @@ def test_folds_that_do_not_suit_the_protocol_or_the_data_are_refused(file):
     save(named := file.with_name("clips-shuffled-0123456789ab.csv"), catalog, "shuffled")
     with pytest.raises(InputError, match="Pass protocol=shuffled"):
         extended(named, catalog)
+    save(file, catalog, "time_ordered")
+    with pytest.raises(InputError, match=r"line \d+: a fold leaves this sample out"):
+        extended(file, catalog)
     file.write_text(folds_csv(protocols.grouped_kfold(catalog, 0, 3, 2), catalog))
     assert len(extended(file, catalog)) == 6
     with pytest.raises(InputError, match=r"made with protocol\.folds=3"):

@@ -61,6 +61,10 @@ def extend_folds(saved: SavedFolds, catalog: Catalog, protocol: ProtocolSettings
         )
     if (maker := protocol_in_name(saved.path)) not in ("", slug(protocol.name)):
         raise InputError(f"{saved.path} was made by another protocol than {protocol.name}. Pass protocol={maker}.")
+    scored = {sample.id for sample in catalog.samples if not sample.is_copy}
+    for position in np.flatnonzero((saved.table == UNUSED).any(axis=0)):
+        if saved.ids[position] in scored:
+            raise saved.rows[position].error("a fold leaves this sample out, and such folds cannot be extended.")
     function, settings = locate(protocol.target), protocol.model_extra or {}
     is_shuffled = function is protocols.shuffled_kfold
     groups = catalog.ids if is_shuffled else catalog.groups
