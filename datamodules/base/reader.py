@@ -101,11 +101,6 @@ class Reader(Keyed, ABC):
         """For one file of each layout, each of its columns and how that is read."""
         return []
 
-    @property
-    def awaits_files(self) -> bool:
-        """Whether its views only get their shapes from the reader that `suited_to` gives."""
-        return False
-
     def rows(self, whole: Source, trained_on: Durations) -> dict[int, Source]:
         """Where a new file is a matrix of samples: each of them, by its number."""
         return {}

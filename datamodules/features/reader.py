@@ -48,8 +48,8 @@ class FeatureReader(Reader):
         return [FeatureSummary(reader=self)]
 
     @property
-    def awaits_files(self) -> bool:
-        return self.dimensions is None
+    def is_settled(self) -> bool:
+        return self.dimensions is not None
 
     def find(self, root: Path) -> list[Path]:
         return [path for path in find_samples(root, FORMATS, "feature") if not path.name.endswith(SIDECARS)]

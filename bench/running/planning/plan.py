@@ -58,7 +58,7 @@ def plan(composer: Composer, sweep: Sequence[Settings]) -> list[Job]:
     datasets = dict(zip(distinct_data, all_or_errors(listed, distinct_data.values()), strict=True))
     by_data = defaultdict(list)
     for request in possible(requests, lambda request: datasets[data_key(request)][0].offers, with_views=True):
-        by_data[data_key(request)].append(request.suited_to(datasets[data_key(request)][0].readers))
+        by_data[data_key(request)].append(request)
     planned = all_or_errors(lambda data: _jobs(by_data[data], *datasets[data]), by_data)
     return [job for jobs in planned for job in jobs]
 

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ from actionbench.bench.config.nested import flatten
 from actionbench.bench.config.settings import Settings
 from actionbench.bench.config.sweep import Composer
 from actionbench.bench.data.dataset import LIMB_LABELS, data_of
-from actionbench.bench.data.readers import Readers, readers_of
+from actionbench.bench.data.readers import readers_of
 from actionbench.bench.models.model import Model, without_about
 from actionbench.bench.models.trainer_config import check_trainer, trainer_config
 from actionbench.bench.running.fitting.conditions import corruption_conditions
@@ -35,12 +35,6 @@ class Request:
     base: Model
     model: Model
     reductions: list[str]
-
-    def suited_to(self, readers: Readers) -> "Request":
-        """With the listed dataset's readers, where only its files tell the shapes of the views."""
-        if not any(reader.awaits_files for reader in self.model.readers.values()):
-            return self
-        return replace(self, base=replace(self.base, readers=readers), model=replace(self.model, readers=readers))
 
 
 def checked_requests(composer: Composer, sweep: Sequence[Settings]) -> list[Request]:
