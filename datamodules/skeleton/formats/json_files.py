@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from actionbench.datamodules.files.finding import find_files
-from actionbench.datamodules.skeleton.formats import clock, frames, spl, tables
+from actionbench.datamodules.skeleton.formats import clock, frames, nw_ucla, spl, tables
 from actionbench.datamodules.skeleton.formats.people import count_poses, fields_of
 from actionbench.datamodules.skeleton.formats.recording import Recording
 from actionbench.datamodules.skeleton.layout import Layout
@@ -25,6 +25,8 @@ def read(path: Path, layout: Layout) -> Recording:
     saved = load_json(path)
     if isinstance(saved, dict) and "tracking" in saved:
         return Recording(spl.joints_of(saved, layout), "an SPL trial", "x, y, z")
+    if nw_ucla.is_sequence(saved):
+        return Recording(nw_ucla.joints_of(saved), "an NW-UCLA sequence", "x, y, z")
     if isinstance(saved, list) and saved and all(map(_is_row, saved)) and any(map(tables.has_x, saved[0])):
         return tables.from_records(pd.DataFrame(saved), layout)
     return frames.read(saved, layout, "JSON")
