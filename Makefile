@@ -1,10 +1,11 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 export OUT ?= speed.json
 export EPOCHS ?= 40
 BIN := .venv/bin
 LOWEST := .venv-lowest
 # Later releases of indirect dependencies cannot break `test-lowest`. Move the date when a floor is newer.
-RELEASED_BY := 2027-01-05T00:00:00Z
+RELEASED_BY := 2027-01-08T00:00:00Z
 # The tests that lean hardest on other libraries. test_devices needs fake kernels that the lowest torch lacks.
 LOWEST_TESTS ?= tests/released tests/datamodules \
 	$(patsubst %,tests/baselines/test_%.py,networks pretrained processors weights) \
@@ -21,7 +22,7 @@ install: .venv/installed
 
 # Keeps every pin that pyproject.toml still allows. UPGRADE names packages to move to their latest release.
 lock: | $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version $(VERSION) \
 		$(addprefix --upgrade-package=,$(UPGRADE)) --custom-compile-command 'make lock' --output-file requirements.lock
 
 $(BIN)/uv:

@@ -88,7 +88,7 @@ def _cache_first(load: Callable[..., Any], name: str, **options: object) -> Any:
 
     try:
         return load(name, local_files_only=True, **options)
-    except (OSError, RevisionResolutionError):
+    except OSError, RevisionResolutionError:
         return load(name, **options)
 
 

@@ -53,7 +53,7 @@ def leaderboard(results_dir: Location = "runs", rank_by: str | None = None) -> p
     return leaderboard_frame(read_tables(Path(results_dir), rank_by))
 
 
-def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = None) -> "ActionDataModule":
+def datamodule(*overrides: str, fold: int = 0, config_dir: Location | None = None) -> ActionDataModule:
     """One fold of a dataset, with the views of the chosen model, for a Lightning Trainer of your own.
 
     Args:

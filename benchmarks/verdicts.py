@@ -75,7 +75,7 @@ class Study:
     folds: np.ndarray  # (repeats, samples)
 
     @staticmethod
-    def draw(rng: Rng, groups: int, samples: int, repeats: int = 1) -> "Study":
+    def draw(rng: Rng, groups: int, samples: int, repeats: int = 1) -> Study:
         group = np.r_[np.arange(groups), rng.choice(groups, samples - groups, p=rng.dirichlet([4] * groups))]
         labels = rng.integers(CLASSES, size=samples)
 

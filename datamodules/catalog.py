@@ -107,7 +107,7 @@ class Catalog:
     def content_digest(self, modality: str) -> str:
         return digest([source.key for source in self.sources(modality)])
 
-    def hashed(self, cache_dir: Path, files_of: Mapping[str, Callable[[Path], list[Path]]] | None = None) -> "Catalog":
+    def hashed(self, cache_dir: Path, files_of: Mapping[str, Callable[[Path], list[Path]]] | None = None) -> Catalog:
         """The same samples, with every source's content digest filled in.
 
         `files_of` gives, by modality, all files of a path's recording.
@@ -130,7 +130,7 @@ class Catalog:
             for sample in self.listed
         )
 
-    def joined(self, pairs: Sequence[tuple[int, int]]) -> "Catalog":
+    def joined(self, pairs: Sequence[tuple[int, int]]) -> Catalog:
         """The same samples, with the groups of each pair of positions merged under their first name."""
         if not pairs:
             return self

@@ -6,10 +6,6 @@ from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 class InputError(Exception):
@@ -38,7 +34,7 @@ def unreadable(causes: Sequence[str]) -> str:
     return f"These cannot be read:{bullets(causes, most=None)}" if causes else ""
 
 
-def all_or_errors(step: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def all_or_errors[Item, Outcome](step: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """Take the step for every item, so that one attempt shows all the mistakes."""
     outcomes, errors = [], {}
     for item in items:

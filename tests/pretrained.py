@@ -9,6 +9,10 @@ IMAGE_TEXT = {"clip": "CLIP", "siglip": "Siglip", "xclip": "XCLIP"}
 WORDS = ["?", "<pad>", "a", "person", "moves", "up", "down", "grow", "<end>"]
 
 
+def kind_of(backbone):
+    return next((kind for kind in ("dinov2", "siglip", "vjepa2", "xclip") if kind in backbone), "VideoMAE")
+
+
 def save_hub_model(folder, kind, layers=1):
     import transformers
 

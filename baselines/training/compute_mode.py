@@ -72,7 +72,7 @@ def choose_mode(
                 with torch.autocast(device.type, torch.bfloat16, enabled=option.bf16):
                     scores = trial(*(option.arrange(example.to(device)) for example in examples))
                 scores.float().sum().backward()
-        except (RuntimeError, TypeError):
+        except RuntimeError, TypeError:
             continue
         return option
     return options[-1]

@@ -90,7 +90,7 @@ class FrozenEncoder:
         return torch.device("cpu") if device.type == "cuda" and not torch.cuda.is_available() else device
 
     @cached_property
-    def _loaded(self) -> "_Loaded":
+    def _loaded(self) -> _Loaded:
         key = repr((self, self._device, local_state(self.weights_file or self.name)))
         return _IN_USE.get(key) or _IN_USE.setdefault(key, _Loaded(self, self._device))
 

@@ -19,9 +19,7 @@ TEMPLATES = (
     "{}",
     "a photo of a person doing the action: {}.",
     "a video of a person performing {}.",
-    "a video of someone who is about to {}.",
     "a person demonstrates how to {}.",
-    "a frame from a video of {}.",
 )
 
 

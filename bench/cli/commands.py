@@ -212,13 +212,13 @@ def cache_command(arguments: Namespace) -> None:
         log.info("Cleared.")
 
 
-def _composer(arguments: Namespace) -> "Composer":
+def _composer(arguments: Namespace) -> Composer:
     from actionbench.bench.config.sweep import Composer
 
     return Composer(arguments.config_dir)
 
 
-def _settings(arguments: Namespace) -> "Settings":
+def _settings(arguments: Namespace) -> Settings:
     return _composer(arguments).single(arguments.overrides)
 
 

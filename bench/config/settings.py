@@ -1,6 +1,5 @@
 """One job's resolved config, typed and checked."""
 
-import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +20,7 @@ from pydantic import (
 )
 
 from actionbench.bench.config.hydra_adapter import locate
+from actionbench.bench.config.signatures import signature
 from actionbench.bench.config.trainer_arguments import INCIDENTAL_ARGUMENTS, check_trainer_argument
 from actionbench.datamodules.errors import InputError, suggest
 from actionbench.datamodules.labels.settings import LabelSettings
@@ -44,7 +44,7 @@ class Plugin(Section):
     def call(self, section: str, **offered: object) -> Any:
         """Call the function, with those of the offered arguments that it asks for."""
         function = locate(self.target)
-        parameters = inspect.signature(function).parameters
+        parameters = signature(function).parameters
         arguments = {**(self.model_extra or {}), **{k: v for k, v in offered.items() if k in parameters}}
         if unknown := sorted(arguments.keys() - parameters.keys()):
             known = [*parameters, *type(self).model_fields]

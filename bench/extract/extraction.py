@@ -100,7 +100,7 @@ def extract(folder: Path, settings: Settings, how: Extraction, annotate: int) ->
 def _holds_an_extraction(folder: Path) -> bool:
     try:
         return bool(Extraction(**json.loads((folder / SETTINGS).read_bytes())))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return False
 
 

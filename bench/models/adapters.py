@@ -48,7 +48,7 @@ class Adapter(ABC):
     uses_trainer: ClassVar[bool] = True
     needs: ClassVar[tuple[str, ...]] = ()  # Of a dataset, besides its views' modalities.
 
-    model: "Model"
+    model: Model
 
     @abstractmethod
     def build(self, classes: Sequence[str], trainer: TrainerConfig, seed: int | None) -> Recognizer:

@@ -35,11 +35,11 @@ class Model:
     device: str = "cpu"  # Where frozen encoders run.
 
     @staticmethod
-    def of(section: Mapping[str, Any], readers: Readers | None = None) -> "Model":
+    def of(section: Mapping[str, Any], readers: Readers | None = None) -> Model:
         config = {key: value for key, value in section.items() if key not in DESCRIPTIVE_KEYS + SHORTHANDS}
         return Model(config, readers or {})
 
-    def changed(self, changes: Mapping[str, Any]) -> "Model":
+    def changed(self, changes: Mapping[str, Any]) -> Model:
         """An ablation or a trial. One that picks another adapter leaves the former's settings behind."""
         changed = overlay(self.config, without_about(changes))
         for section in NAMED_PARTS:
@@ -52,13 +52,13 @@ class Model:
         kept = {key: value for key, value in changed.items() if key not in former or (value and key in changes)}
         return replace(self, config=kept)
 
-    def on(self, trainer: TrainerConfig) -> "Model":
+    def on(self, trainer: TrainerConfig) -> Model:
         """With its frozen encoders on the trainer's device, and in its precision unless they name their own."""
         precision = {} if trainer.precision == "auto" else {"precision": trainer.precision}
         config = updated(self.config, lambda node: {**precision, **node} if _is_encoder(node) else {})
         return replace(self, config=config, device=str(trainer.device))
 
-    def pinned(self, revisions: Mapping[str, str]) -> "Model":
+    def pinned(self, revisions: Mapping[str, str]) -> Model:
         """With its pretrained models taken from those commits."""
 
         def pin(node: Mapping[str, Any]) -> dict[str, str]:

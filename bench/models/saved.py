@@ -31,13 +31,13 @@ class SavedModel(Stored):
     member_weights: list[float] = Field(default_factory=list)  # Only a fusion has members, and it has no config.
 
     @staticmethod
-    def in_folder(folder: Path) -> "SavedModel":
+    def in_folder(folder: Path) -> SavedModel:
         return SavedModel.read(folder / MODEL)
 
     def write(self, folder: Path) -> None:
         write_text(folder / MODEL, self.text())
 
-    def fused_with(self, members: Sequence["SavedModel"], weights: list[float]) -> "SavedModel":
+    def fused_with(self, members: Sequence[SavedModel], weights: list[float]) -> SavedModel:
         """A fusion for this model's classes. Each member lies in its `member_folder`."""
         reading = {modality: settings for member in members for modality, settings in member.reading.items()}
         cleared: dict[str, Any] = {name: {} for name in ("config", "view_code", "frozen_weights", "revisions")}

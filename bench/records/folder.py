@@ -33,7 +33,7 @@ class ResultsFolder:
         place = self.place(spec, fold)
         try:
             return (place / MODEL).exists() if fold == "final" else bool(Record.read(place))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
 
     def lock(self, name: str) -> FileLock:

@@ -22,7 +22,7 @@ class Record:
     predictions: pd.DataFrame
 
     @staticmethod
-    def read(folder: Path) -> "Record":
+    def read(folder: Path) -> Record:
         """Raises OSError or ValueError for a damaged one."""
         metadata = FitMetadata.read(folder / RECORD)
         return Record(folder, metadata, task_named(metadata.spec.task).read(folder / PREDICTIONS, metadata.tested))
@@ -69,7 +69,7 @@ def read_condition(file: Path, task: Task) -> tuple[Condition, pd.DataFrame] | N
     try:
         condition = Condition.read(file)
         return condition, task.read(file.with_suffix(".csv"), condition.tested)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -45,7 +45,7 @@ def refresh_slices(results_dir: Path, data: DatasetInfo, catalog: Catalog) -> No
                 continue
             tested = list(dict.fromkeys(Record.read(folder).predictions["sample_id"]))
             values = {name: [column[position[sample]] for sample in tested] for name, column in columns.items()}
-        except (OSError, ValueError, KeyError):
+        except OSError, ValueError, KeyError:
             continue  # The leaderboard reports damaged records.
         if columns:
             write_text(folder / SLICES, Slices(digest=current, sample_ids=tested, columns=values).text())

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
@@ -23,8 +23,6 @@ from actionbench.bench.statistics.learning_curves import LearningCurve
 from actionbench.bench.statistics.rows import Row
 from actionbench.bench.statistics.tables import Table
 from actionbench.bench.tasks.outcomes import Curve
-
-Series = TypeVar("Series", Row, LearningCurve)
 
 # Okabe and Ito's palette, less its yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -191,12 +189,12 @@ def _robustness(rows: Sequence[Row], title: str) -> Figure:
     return figure
 
 
-def with_styles(series: Sequence[Series]) -> Iterator[tuple[Series, dict]]:
+def with_styles[Series: (Row, LearningCurve)](series: Sequence[Series]) -> Iterator[tuple[Series, dict]]:
     for one, colour, marker in zip(series, cycle(COLOURS), cycle(MARKERS), strict=False):
         yield one, {"color": colour, "marker": marker}
 
 
-def legend(figure: Figure, lines: Sequence, series: Sequence[Series]) -> None:
+def legend[Series: (Row, LearningCurve)](figure: Figure, lines: Sequence, series: Sequence[Series]) -> None:
     figure.legend(list(lines), [_label(one.name) for one in series], loc="outside lower center", ncols=2, fontsize=9)
 
 

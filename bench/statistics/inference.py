@@ -41,13 +41,13 @@ class Variance:
     degrees_of_freedom: float
 
     @staticmethod
-    def of(left_out: np.ndarray, sizes: np.ndarray, least: float = 0) -> "Variance":
+    def of(left_out: np.ndarray, sizes: np.ndarray, least: float = 0) -> Variance:
         """The jackknife's, from a score with each unit left out in turn."""
         # Kish's effective number of units: a few large ones count for little more than themselves.
         degrees_of_freedom = max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum()) - 1) if len(sizes) > 1 else 0.0
         return Variance(max(least, float((len(left_out) - 1) * left_out.var())), degrees_of_freedom)
 
-    def __add__(self, other: "Variance") -> "Variance":
+    def __add__(self, other: Variance) -> Variance:
         """With Satterthwaite's degrees of freedom."""
         if not (self.degrees_of_freedom and other.degrees_of_freedom and self.value and other.value):
             return max(self, other, key=lambda part: (part.value, part.degrees_of_freedom))
@@ -101,7 +101,7 @@ class Jackknife:
     replicate_sizes: np.ndarray
 
     @staticmethod
-    def of(outcomes: Outcomes, by_replicate: Outcomes | None, replicates: Replicates, name: str) -> "Jackknife":
+    def of(outcomes: Outcomes, by_replicate: Outcomes | None, replicates: Replicates, name: str) -> Jackknife:
         """`by_replicate` holds the same predictions, with each one's replicate as its group."""
 
         def left_out(grouped: Outcomes) -> tuple[float, np.ndarray]:
@@ -112,7 +112,7 @@ class Jackknife:
         return Jackknife(*left_out(outcomes), without, replicates, outcomes.group_sizes, sizes)
 
     @staticmethod
-    def of_mean(outcomes: Outcomes, parts: Sequence[Outcomes], replicates: Replicates, name: str) -> "Jackknife":
+    def of_mean(outcomes: Outcomes, parts: Sequence[Outcomes], replicates: Replicates, name: str) -> Jackknife:
         """For the mean of the parts' scores. Each is a replicate, and a group is left out of all of them at once."""
         groups = outcomes.groups[1]
         alone = [Jackknife.of(part, None, Replicates.NONE, name) for part in parts]
@@ -140,7 +140,7 @@ class Jackknife:
         high = betaincinv(hits + 1, misses, 1 - ALPHA / 2) if misses > 0 else 1
         return Estimate(value, min(float(low), value), max(float(high), value))
 
-    def gain_over(self, other: "Jackknife", same_folds: bool = True) -> Uncertain:
+    def gain_over(self, other: Jackknife, same_folds: bool = True) -> Uncertain:
         """Both were tested on the same groups. Seeds do not pair up, since each row's training uses them in its way."""
         replicates = max(self.replicates, other.replicates, key=lambda kind: kind.value)
         if same_folds and replicates is not Replicates.SEEDS:

@@ -27,7 +27,7 @@ class Row:
     title: str = ""  # The name that a user gave it.
     rank: int | None = None  # Its tier. Chance has none.
     beats_chance: bool | None = None
-    full: "Row | None" = None  # The same config without the ablation.
+    full: Row | None = None  # The same config without the ablation.
     measure: str = ""  # The score that its table is ranked by.
 
     @property
@@ -106,7 +106,7 @@ class Row:
                 found |= {} if level is None else {name: Estimate(level, level, level)}
         return found
 
-    def gain_over(self, other: "Row", measure: str = "") -> Uncertain:
+    def gain_over(self, other: Row, measure: str = "") -> Uncertain:
         """By default in the table's measure."""
         ours, theirs = (row.pool.jackknife(measure or self.measure) for row in (self, other))
         return ours.gain_over(theirs, same_folds=self.spec.split.digest == other.spec.split.digest)

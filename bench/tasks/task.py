@@ -1,7 +1,5 @@
 """What a task owns: the targets, the file of predictions and the scores."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass

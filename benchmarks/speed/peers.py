@@ -28,7 +28,7 @@ class Clip:
     width: int = -1  # What decord scales it to, if anything.
 
     @staticmethod
-    def readable(path: str, label: int) -> "Clip":
+    def readable(path: str, label: int) -> Clip:
         """decord fails on some widths, and then needs a multiple of 32."""
         video = decord.VideoReader(path, num_threads=1)
         try:

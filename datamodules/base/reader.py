@@ -79,7 +79,7 @@ class Reader(Keyed, ABC):
         """What keeps a model that was trained with this reader from taking the other's recordings."""
         return ""
 
-    def suited_to(self, sources: Iterable[Source]) -> "Reader":
+    def suited_to(self, sources: Iterable[Source]) -> Reader:
         """The reader for a dataset of these sources: with what they tell, and without what all of them lack."""
         return self
 

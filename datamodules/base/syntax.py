@@ -14,7 +14,7 @@ from actionbench.datamodules.files.digests import digest
 # A module, and a name at its top level. An empty name stands for the whole module.
 Definition = tuple[str, str]
 
-_PARSED: dict[str, tuple[object, list["_Statement"]]] = {}
+_PARSED: dict[str, tuple[object, list[_Statement]]] = {}
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,10 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import islice
-from typing import TypeVar
 
 import cv2
 import torch
 from threadpoolctl import ThreadpoolController
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Results per turn: enough to make a turn worth its overhead, and few enough to keep memory flat.
 TURN = 4
@@ -19,7 +15,7 @@ TURN = 4
 _thread_pools = cache(ThreadpoolController)
 
 
-def interleave(work: Callable[[Task], Iterator[Result]], tasks: Sequence[Task]) -> Generator[Result, None, None]:
+def interleave[Task, Result](work: Callable[[Task], Iterator[Result]], tasks: Sequence[Task]) -> Generator[Result]:
     """Yield all that `work` yields for each task, on as many threads as torch has."""
     threads = torch.get_num_threads()
     # Views that run a network share the cores out. The setting is per thread, but new threads inherit the latest.

@@ -40,7 +40,7 @@ class Style:
     left_handed: bool
 
     @staticmethod
-    def draw(rng: np.random.Generator) -> "Style":
+    def draw(rng: np.random.Generator) -> Style:
         stature, tempo, crouch, leap = rng.uniform([0.9, 0.8, 0.08, 0.1], [1.1, 1.25, 0.25, 0.45])
         return Style(stature, tempo, crouch, leap, left_handed=rng.random() < 0.25)
 

@@ -34,7 +34,7 @@ class Venue:
     light: float
 
     @staticmethod
-    def draw(rng: np.random.Generator) -> "Venue":
+    def draw(rng: np.random.Generator) -> Venue:
         colours = {
             "shirt": rng.uniform(120, 255, 3),
             "shorts": rng.uniform(100, 255, 3),

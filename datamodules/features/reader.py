@@ -72,10 +72,10 @@ class FeatureReader(Reader):
         """Without a rate, a file is one sample however long it is."""
         return None if self.fps else [(whole, (whole.start or 0, whole.end or self.timeline(whole.path).duration))]
 
-    def mismatch(self, other: "FeatureReader") -> str:
+    def mismatch(self, other: FeatureReader) -> str:
         return "" if self.dimensions == other.dimensions else "features' dimensions"
 
-    def suited_to(self, sources: Iterable[Source]) -> "FeatureReader":
+    def suited_to(self, sources: Iterable[Source]) -> FeatureReader:
         """With the dimensions that most of the samples have."""
         sources = sorted(sources, key=lambda source: (source.path, source.part))
         if not self.fps and (cut := next((source for source in sources if source.start or source.end), None)):

@@ -38,7 +38,7 @@ def read_sheets(path: Path) -> dict[str, list[str]]:
         return sheets
 
 
-def _rows(path: Path, results: bool) -> Generator[tuple[str, Any], None, None]:
+def _rows(path: Path, results: bool) -> Generator[tuple[str, Any]]:
     import openpyxl  # Slow to import, and few datasets need it.
 
     count = 0

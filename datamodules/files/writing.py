@@ -59,5 +59,5 @@ def write_array(path: Path, array: np.ndarray) -> None:
         np.save(file, array)
 
 
-def as_csv(table: "pd.DataFrame") -> str:
+def as_csv(table: pd.DataFrame) -> str:
     return table.to_csv(index=False, lineterminator="\n")

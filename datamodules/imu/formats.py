@@ -95,7 +95,7 @@ def is_recording(path: Path, sensors: Sequence[str]) -> bool:
         return False
     try:
         lines = [line for line in _first_lines(path) if line.strip()][: 2 * HEADER_WITHIN_LINES]
-    except (OSError, InputError):
+    except OSError, InputError:
         return True
     rows = sum(map(_is_row, lines))
     return 2 * rows >= len(lines) or (rows > 0 and read_header(path, sensors) is not None)
@@ -110,7 +110,7 @@ def read_header(path: Path, sensors: Sequence[str]) -> Header | None:
 def _read_header(path: Path, sensors: tuple[str, ...], _state: Hashable) -> Header | None:
     try:
         return find_header(path, _first_lines(path), sensors)
-    except (OSError, InputError):
+    except OSError, InputError:
         return None
 
 

@@ -55,7 +55,7 @@ class ImuReader(Reader, SensorSettings):
     def is_settled(self) -> bool:
         return bool(self.acceleration_unit and self.rotation_unit and not self.needs_clock)
 
-    def suited_to(self, sources: Iterable[Source]) -> "ImuReader":
+    def suited_to(self, sources: Iterable[Source]) -> ImuReader:
         return survey.suited(self, list(dict.fromkeys(source.path for source in sources)))
 
     def find(self, root: Path) -> list[Path]:
@@ -95,7 +95,7 @@ class ImuReader(Reader, SensorSettings):
     def stretches(self, timeline: SensorTimeline) -> list[list[float]]:
         return timeline.stretches
 
-    def mismatch(self, other: "ImuReader") -> str:
+    def mismatch(self, other: ImuReader) -> str:
         ours, theirs = ((reader.sensors, reader.rate, reader.offers) for reader in (self, other))
         return "" if ours == theirs else "sensors or rates"
 

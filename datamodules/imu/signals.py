@@ -27,7 +27,7 @@ class Signals:
     rotation: np.ndarray
     magnetic: np.ndarray
     rate: float
-    cut_from: "tuple[Signals, slice] | None" = None
+    cut_from: tuple[Signals, slice] | None = None
     repairs: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
@@ -38,7 +38,7 @@ class Signals:
     def is_present(self) -> np.ndarray:
         return np.isfinite(self.acceleration + self.rotation).all(axis=(1, 2))
 
-    def __getitem__(self, span: slice) -> "Signals":
+    def __getitem__(self, span: slice) -> Signals:
         start, stop, _ = span.indices(len(self.rotation))
         repairs = {kind: steps[(start <= steps) & (steps < stop)] - start for kind, steps in self.repairs.items()}
         vectors = self.acceleration[span], self.rotation[span], self.magnetic[span]
@@ -58,7 +58,7 @@ class Signals:
                 quaternions[run] = estimate(self.rotation[run], self.acceleration[run], self.magnetic[run], self.rate)
         return quaternions
 
-    def in_world(self) -> "Signals":
+    def in_world(self) -> Signals:
         """Without gravity, and with z up. Each sensor's heading at the start is taken out, since it is no action."""
         turned = Rotation.from_quat(self.orientation.reshape(-1, 4), scalar_first=True).as_matrix()
         w, z = self.orientation[0, :, 0], self.orientation[0, :, 3]

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_low
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,13 +19,11 @@ from actionbench.datamodules.imu.resampling import spread
 from actionbench.datamodules.imu.settings import UNIT_SETTINGS, SensorSettings
 from actionbench.datamodules.imu.units import TIME, plain, spelt
 
-Settings = TypeVar("Settings", bound=SensorSettings)
-
 SURVEYED = 25  # Recordings. Each of the others is still held to what these settle, when it is read.
 HEAD_BYTES = 2**18
 
 
-def suited(settings: Settings, paths: Sequence[Path]) -> Settings:
+def suited[Settings: SensorSettings](settings: Settings, paths: Sequence[Path]) -> Settings:
     if settings.has_gyroscope and _lack_rotation(settings, paths):
         settings = replace(settings, rotation_unit="none")
     if settings.needs_clock:

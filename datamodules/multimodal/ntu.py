@@ -32,7 +32,7 @@ class Take:
     action: int
 
     @staticmethod
-    def parse(name: str) -> "Take | None":
+    def parse(name: str) -> Take | None:
         match = NAME.match(name)
         if not match or not 1 <= int(match[4]) <= len(ACTIONS):
             return None

@@ -25,7 +25,7 @@ class _Body:
     motion: float
 
     @staticmethod
-    def of(joints: np.ndarray, layout: Layout) -> "_Body":
+    def of(joints: np.ndarray, layout: Layout) -> _Body:
         seen = is_seen(joints)
         filled = fill_gaps(joints[seen])
         smooth = uniform_filter1d(filled, JITTER_FRAMES, axis=0, mode="nearest")

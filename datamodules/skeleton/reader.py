@@ -72,7 +72,7 @@ class PoseReader(Reader):
     def extent(self, source: Source) -> tuple[str, float, float]:
         return tracking.extent(source.part) if is_window(source) else super().extent(source)
 
-    def mismatch(self, other: "PoseReader") -> str:
+    def mismatch(self, other: PoseReader) -> str:
         ours, theirs = ((list(r.layout.numbers), r.layout.dimensions, r.people) for r in (self, other))
         return "" if ours == theirs else "joints, dimensions or numbers of people"
 

@@ -34,7 +34,7 @@ class Display:
     flipped_axes: tuple[int, ...]
 
     @staticmethod
-    def of(frame: av.VideoFrame, pixel_aspect: float) -> "Display":
+    def of(frame: av.VideoFrame, pixel_aspect: float) -> Display:
         matrix = frame.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
         transposed = bool(abs(b) > abs(a))

@@ -58,10 +58,10 @@ class VideoReader(Reader):
     def timeline(self, path: Path) -> Timeline:
         return read_timeline(path, self.fps)
 
-    def mismatch(self, other: "VideoReader") -> str:
+    def mismatch(self, other: VideoReader) -> str:
         return "" if self.fps == other.fps else "frame rates for numbered pictures (dataset.fps)"
 
-    def suited_to(self, sources: Iterable[Source]) -> "VideoReader":
+    def suited_to(self, sources: Iterable[Source]) -> VideoReader:
         paths = {source.path for source in sources}
         if count := sum(os.path.isdir(path) or bool(numbered_files(path)) for path in paths):  # noqa: PTH112
             advice = "" if self.fps else " If they were taken at another rate, pass it as dataset.fps."

@@ -37,7 +37,7 @@ class Timeline:
     pictures: tuple[Path, ...] = ()  # Each frame's file, where every frame has its own.
 
     @staticmethod
-    def even(count: int, fps: float, pictures: tuple[Path, ...] = ()) -> "Timeline":
+    def even(count: int, fps: float, pictures: tuple[Path, ...] = ()) -> Timeline:
         numbers = np.arange(count)
         return Timeline(numbers / fps, count / fps, None, numbers, numbers[:0], 0, pictures)
 

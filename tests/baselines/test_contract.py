@@ -14,7 +14,7 @@ from actionbench.bench.records.record import Record
 from actionbench.bench.running.planning.plan import plan
 from tests.baselines.golden import check_golden
 from tests.commands import TINY
-from tests.pretrained import save_hub_model, save_published
+from tests.pretrained import kind_of, save_hub_model, save_published
 from tests.videos import write_class_folders, write_lossless_action
 
 MODELS = Composer().options("model")
@@ -32,7 +32,7 @@ def shrunk(name, model, folder):
     if not backbone:
         return []
     if "/" in backbone:
-        save_hub_model(folder, "dinov2" if "dinov2" in backbone else "VideoMAE")
+        save_hub_model(folder, kind_of(backbone), layers=3 if "trained_blocks" in model else 1)
         return [f"model.backbone={folder}", *["model.backbone_size=32"] * ("backbone_size" in model)]
     backbone = "test_resnet" if backbone.startswith("resnet") else backbone
     folder.mkdir()

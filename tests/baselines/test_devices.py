@@ -34,7 +34,7 @@ SECOND_GPU = torch.device("cuda", 1)
 def stand_ins(tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
     for kind in ("dinov2", "VideoMAE"):
-        save_hub_model(folder / kind, kind)
+        save_hub_model(folder / kind, kind, layers=2)
     return folder
 
 

@@ -27,7 +27,7 @@ class Folds:
     kind: Kind
 
     @staticmethod
-    def of(catalog: Catalog, rows: Sequence[np.ndarray], kind: Kind) -> "Folds":
+    def of(catalog: Catalog, rows: Sequence[np.ndarray], kind: Kind) -> Folds:
         """Take ready-made copies out of validation and test, and refuse folds that cannot be scored."""
         table = np.array(rows, np.int8)
         table[(table > TRAIN) & np.array([sample.is_copy for sample in catalog.samples])] = UNUSED

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Trained:
-    data: "ActionDataModule"
+    data: ActionDataModule
     predictor: SinglePredictor
     curve: list[Epoch]
 
@@ -73,7 +73,7 @@ class Job:
     def trainer(self) -> TrainerConfig:
         return trainer_config(self.settings.trainer, self.first_gpu)
 
-    def on_gpu(self, first: int) -> "Job":
+    def on_gpu(self, first: int) -> Job:
         """The same job, with its networks and frozen encoders on the GPUs from that one on."""
         return replace(self, first_gpu=first, model=self.model.on(trainer_config(self.settings.trainer, first)))
 
@@ -103,7 +103,7 @@ class Job:
         catalog = self.dataset.catalog
         return positions(with_validation(np.full(len(catalog), TRAIN), catalog.groups, catalog.labels, "final"))
 
-    def datamodule(self, model: Model, roles: Roles, seed: int) -> "ActionDataModule":
+    def datamodule(self, model: Model, roles: Roles, seed: int) -> ActionDataModule:
         batch_size = model.config.get("batch_size") or self.settings.trainer.batch_size
         data = self.task.datamodule(
             self.dataset, model.views, roles, batch_size, seed, self.settings.trainer.balance_classes

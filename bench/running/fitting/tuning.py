@@ -81,7 +81,7 @@ def tune(
 
         try:
             loss = validate(changes, prune)
-        except (optuna.TrialPruned, FloatingPointError):
+        except optuna.TrialPruned, FloatingPointError:
             study.tell(trial, state=states.PRUNED)
             outcome = "pruned"
         else:

@@ -58,7 +58,7 @@ class _Batch:
 class Supervisor:
     """One per process. It starts when it is first asked for, and ends with the process that asked."""
 
-    _running: "Supervisor | None" = None
+    _running: Supervisor | None = None
 
     def __init__(self, may_fork: bool) -> None:
         self._connection, far_end = Pipe()
@@ -75,7 +75,7 @@ class Supervisor:
         self._pid, self._is_busy = pid, False
 
     @classmethod
-    def shared(cls, may_fork: bool = False) -> "Supervisor":
+    def shared(cls, may_fork: bool = False) -> Supervisor:
         """Asking early lets it import while the caller plans. Only a program that ends soon should let it be a fork."""
         cls._running = cls._running or cls(may_fork)
         return cls._running
@@ -86,7 +86,7 @@ class Supervisor:
         try:
             self._connection.send(_Batch(pickle.dumps(tasks), len(tasks), slots, extra_slots))
             outcomes = self._connection.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             self.stop()
             return [Died(-signal.SIGKILL)] * len(tasks)
         except BaseException:
@@ -138,7 +138,7 @@ def _serve(caller: Connection) -> None:
             import_module(module)
         while batch := caller.recv():
             caller.send(_supervise(batch, caller))
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         pass  # The caller has ended.
     except BaseException:
         traceback.print_exc()

@@ -1,6 +1,5 @@
 """Where a sweep reports to, besides its records."""
 
-import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ import pandas as pd
 from actionbench.baselines.recognizer import OnEpoch
 from actionbench.bench.config.hydra_adapter import locate
 from actionbench.bench.config.settings import Settings
+from actionbench.bench.config.signatures import signature
 from actionbench.bench.records.folder import ResultsFolder
 from actionbench.bench.records.schema import Fold, RunSpec
 from actionbench.datamodules.errors import InputError
@@ -31,7 +31,7 @@ def make_tracker(settings: Settings) -> Tracker:
     arguments = dict(settings.logger)
     tracker = locate(arguments.pop("_target_"))
     try:
-        inspect.signature(tracker).bind(**arguments)
+        signature(tracker).bind(**arguments)
     except TypeError as error:
         raise InputError(f"logger: {error}.") from error
     return tracker(**arguments)

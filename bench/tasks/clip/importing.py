@@ -1,7 +1,5 @@
 """Read the labels or probabilities that a model trained elsewhere gave."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence

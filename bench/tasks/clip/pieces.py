@@ -1,7 +1,5 @@
 """Label a new recording in pieces: the whole, its single actions, or windows."""
 
-from __future__ import annotations
-
 import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -48,7 +48,7 @@ def holds_one_frame(file: Path) -> bool | None:
         if file.stat().st_size > MOST_FRAME_BYTES:
             return False
         saved = load_json(file)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     top, first = fields_of(saved), fields_of(saved[0] if isinstance(saved, list) and saved else None)
     if top.keys() & {"people", "bodies", "instances"}:

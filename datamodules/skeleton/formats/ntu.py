@@ -50,7 +50,7 @@ def _bodies(text: bytes, starts: np.ndarray) -> tuple[int, list[tuple[int, int, 
                 line += JOINTS
         if edges[line] == len(text) or text[edges[line + 1] :].strip():
             raise ValueError
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         if line + 1 >= len(edges) or edges[line] == len(text):
             raise ValueError("it stops before its last frame") from None
         raise ValueError(f"line {line + 1} does not fit the counts of frames, bodies and {JOINTS} joints") from None

@@ -12,5 +12,5 @@ def is_sequence(saved: Any) -> bool:
 def joints_of(saved: dict[str, Any]) -> np.ndarray:
     try:
         return np.array(saved["skeletons"], np.float32)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError("its skeletons are not numbers, with the same joints in every frame") from None

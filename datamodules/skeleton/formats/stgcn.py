@@ -41,7 +41,7 @@ def holds_many(path: Path) -> bool:
         return False
     try:
         return np.load(path, mmap_mode="r").ndim == 5
-    except (ValueError, EOFError):  # It holds objects, or its reader will say what is wrong.
+    except ValueError, EOFError:  # It holds objects, or its reader will say what is wrong.
         return False
 
 

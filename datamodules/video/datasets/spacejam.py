@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -10,8 +9,6 @@ from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, LayoutError
 from actionbench.datamodules.files.tables import read_lines
 from actionbench.datamodules.video.datasets import folders
-
-Parsed = TypeVar("Parsed")
 
 CLASSES = ["block", "pass", "run", "dribble", "shoot", "ball in hand", "defense", "pick", "no_action", "walk"]
 DISCARD = 10
@@ -53,7 +50,7 @@ def _base(key: str) -> str:
     return re.sub(r"_(flipped|rotate|translate).*", "", key)
 
 
-def _read_json(path: Path, shape: type[Parsed]) -> Parsed:
+def _read_json[Parsed](path: Path, shape: type[Parsed]) -> Parsed:
     try:
         return TypeAdapter(shape).validate_json("".join(read_lines(path)))
     except ValidationError as error:
