@@ -90,7 +90,7 @@ class Calibrated(ClassifierMixin, BaseEstimator):
         self.classes_, index, counts = np.unique(targets, return_inverse=True, return_counts=True)
         self.estimator_ = self._fitted(features, index)
         self.slope_, self.offsets_ = 1.0, np.zeros(len(counts))
-        if (folds := min(self.cv, counts.min())) > 1:
+        if (folds := min(self.cv, int(counts.min()))) > 1:
             scores = np.zeros((len(index), len(counts)))
             for training, held_out in StratifiedKFold(folds).split(features, index):
                 fitted = self._fitted(features[training], index[training])

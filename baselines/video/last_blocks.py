@@ -111,7 +111,7 @@ class _Stop(nn.Module):
         raise _Reached(tokens)
 
 
-def _blocks(network: Pretrained, trained: int) -> tuple[str, nn.Module]:
+def _blocks(network: Pretrained, trained: int) -> tuple[str, nn.ModuleList | nn.Sequential]:
     """The largest run of like layers, and its path."""
     runs = {
         path: run

@@ -160,7 +160,8 @@ def _cost(rows: Sequence[Row], timed: Sequence[Row]) -> Figure:
         axes.vlines(milliseconds, 100 * score.low, 100 * score.high, color=style["color"], alpha=0.4)
         axes.plot(milliseconds, 100 * score.value, linestyle="", markersize=7, **style)
     others = [(1000 * (row.mean("latency_seconds") or 0), 100 * row.score.value) for row in timed if row not in rows]
-    axes.scatter(*np.reshape(others, (-1, 2)).T, s=14, color="0.6", zorder=0)
+    latencies, scores = np.reshape(others, (-1, 2)).T
+    axes.scatter(latencies, scores, s=14, color="0.6", zorder=0)
     axes.set(xscale="log", xlabel="Latency per sample, ms", ylabel=f"{rows[0].task.scores[rows[0].measure].title}, %")
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.6, high * 1.6)

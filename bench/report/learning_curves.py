@@ -104,7 +104,7 @@ def _draw(curves: Sequence[LearningCurve], levels: Sequence[LearningCurve], chan
     series = [*curves, *levels]
     figure = new_figure(WIDTH, 3.4 + 0.12 * len(series))
     axes = figure.subplots()
-    lines, ticks = [], {}
+    lines, ticks = [], dict[float, str]()
     for number, (curve, style) in enumerate(with_styles(series)):
         scores = 100 * np.array([(row.score.value, row.score.low, row.score.high) for row in curve.rows.values()])
         if curve.uses_labels:

@@ -55,7 +55,8 @@ class Row:
 
     @property
     def variant(self) -> str:
-        return ", ".join(filter(None, [self.differences, self.spec.per_class and f"per_class={self.spec.per_class}"]))
+        per_class = f"per_class={self.spec.per_class}" if self.spec.per_class else ""
+        return ", ".join(filter(None, [self.differences, per_class]))
 
     def _named(self, model: str, variant: str) -> str:
         ablation = self.spec.ablation if self.spec.ablation != "none" else ""

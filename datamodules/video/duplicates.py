@@ -114,7 +114,7 @@ def _is_copy(host: np.ndarray, guest: np.ndarray, warp: np.ndarray) -> bool:
 def _windows(sizes: tuple[float, ...]) -> tuple[list[tuple[float, float]], np.ndarray]:
     """Each window's start and length along one axis, and a matrix that shrinks all of them to CELLS values."""
     spans = [
-        (start, SIZE * size)
+        (float(start), SIZE * size)
         for size in sizes
         for start in np.linspace(0, SIZE * (1 - size), 1 + 2 * round(4 * (1 - size) / size))
     ]

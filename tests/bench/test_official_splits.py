@@ -19,9 +19,8 @@ def write_hmdb(root):
             write_action(root / label / name, actions[n == 0])
         for split, tested in TESTED.items():
             sides = [0 if (split, n) == (1, 7) else 1 + (n in tested) for n in range(10)]
-            (root / f"{label}_test_split{split}.txt").write_text(
-                "".join(map("{} {}\n".format, names, sides, strict=True))
-            )
+            lines = map("{} {}\n".format, names, sides, strict=True)
+            (root / f"{label}_test_split{split}.txt").write_text("".join(lines))
 
 
 def test_all_splits_make_one_row_with_their_mean(project):

@@ -60,7 +60,7 @@ def label(
         mean = np.mean([outputs[piece.source] for piece in run], axis=0).round(8)
         span = round(run[0].start, 3), round(run[-1].end, 3)
         path = "#".join(filter(None, [str(run[0].source.path), run[0].source.part]))
-        rows.append([path, *span, classes[mean.argmax()], mean.max(), *mean])
+        rows.append([path, *span, classes[int(mean.argmax())], mean.max(), *mean])
     return pd.DataFrame(
         rows, columns=["path", "start", "end", "predicted", "confidence", *probability_columns(classes)]
     )
@@ -97,6 +97,6 @@ def _windows(whole: Source, timeline: Timeline, start: float, end: float, window
     starts = np.linspace(start, end - window, math.ceil((end - start - window) / (window / 2)) + 1)
     # A variable frame rate can leave a window without a frame of its own.
     starts = np.array([at for at in starts if timeline.span(at, at + window)] or [start])
-    edges = [start, *((starts[1:] + starts[:-1] + window) / 2), end]
+    edges = [start, *((starts[1:] + starts[:-1] + window) / 2).tolist(), end]
     sources = (replace(whole, start=at, end=at + window) for at in starts.tolist())
     return [Piece(source, edges[i], edges[i + 1]) for i, source in enumerate(sources)]

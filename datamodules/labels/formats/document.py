@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -19,7 +19,6 @@ from actionbench.datamodules.labels.settings import override
 
 log = logging.getLogger(__name__)
 
-Parsed = TypeVar("Parsed")
 
 MOST_DOCUMENT_BYTES = 2**28
 MOST_COLUMNS = 1_000
@@ -80,7 +79,7 @@ class Document:
         except ElementTree.ParseError as error:
             raise self.error(f"it is not valid XML: {error}.") from error
 
-    def shaped(self, content: object, shape: type[Parsed], kind: str) -> Parsed:
+    def shaped[Parsed](self, content: object, shape: type[Parsed], kind: str) -> Parsed:
         try:
             return TypeAdapter(shape).validate_python(content)
         except ValidationError as error:
