@@ -9,10 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from actionbench.baselines.calibration import class_scores, fit_temperature
+from actionbench.baselines.older_estimators import add_newer_settings, with_current_trees
 from actionbench.baselines.recognizer import Data, Epoch, Inputs, OnEpoch, Recognizer
 
 FILE = "estimator.skops"
@@ -75,15 +76,17 @@ class ClassicalRecognizer(Recognizer):
     def load(self, folder: Path) -> None:
         import skops.io
 
-        saved = skops.io.load(folder / FILE, trusted=self.stored_types(folder))
-        _TreeInspector(io.BytesIO()).dump(saved)
+        saved = skops.io.loads(with_current_trees(folder / FILE), trusted=self.stored_types(folder))
+        _Inspector(io.BytesIO()).dump(saved)
         self.pipeline, self.temperature = saved["pipeline"], saved["temperature"]
 
 
-class _TreeInspector(pickle.Pickler):
-    """Visits every object, for the one fault that skops distrusts trees for: they follow their indices unchecked."""
+class _Inspector(pickle.Pickler):
+    """Visits every object, to bring estimators up to date and to check trees, which follow their indices unchecked."""
 
     def persistent_id(self, part: Any) -> None:
+        if isinstance(part, BaseEstimator):
+            add_newer_settings(part)
         if hasattr(type(part), "children_left") and not isinstance(part, type):
             splits = np.flatnonzero(part.children_left != -1)
             children, features = np.stack([part.children_left, part.children_right])[:, splits], part.feature[splits]

@@ -56,9 +56,9 @@ def _image_text(folder, kind, small):
 def save_published(file, name):
     """With the library's own architecture and its own number of classes."""
     if name.startswith(("x3d", "slowfast")):
-        from pytorchvideo.models import hub
+        from actionbench.baselines.video.zoo import pytorchvideo_family
 
-        model = getattr(hub, name)()
+        model = getattr(pytorchvideo_family(name), name)()
         torch.save({"model_state": model.state_dict(), "epoch": 300}, file)
         return model.eval()
     import timm

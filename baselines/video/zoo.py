@@ -3,6 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import nn
@@ -58,11 +59,11 @@ class PytorchVideo(Pretrained):
         return Expects(size, [0.45] * 3, [0.225] * 3, frames, 30 / stride)
 
     def build(self, num_classes: int) -> Any:
-        # X3D would end in a softmax.
-        return _pooled_globally(getattr(self._family(), self.name)(model_num_class=num_classes, head_activation=None))
+        network = getattr(pytorchvideo_family(self.name), self.name)
+        return _pooled_globally(network(model_num_class=num_classes, head_activation=None))  # X3D's is a softmax.
 
     def download(self) -> Weights:
-        url = self._family().checkpoint_paths[self.name]
+        url = pytorchvideo_family(self.name).checkpoint_paths[self.name]
         return torch.hub.load_state_dict_from_url(url, map_location="cpu", weights_only=True)["model_state"]
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
@@ -71,13 +72,6 @@ class PytorchVideo(Pretrained):
             return self.body(clips)
         slow = torch.linspace(0, clips.shape[2] - 1, clips.shape[2] // SLOW_STRIDE, device=clips.device).long()
         return self.body([clips[:, :, slow], clips])
-
-    def _family(self) -> ModuleType:
-        try:
-            return import_module(f"pytorchvideo.models.hub.{self.name.partition('_')[0]}")
-        except ImportError as error:
-            install = "In actionbench's folder, run: pip install '.[pytorchvideo]'"
-            raise WeightsError(f"{self.name} needs the pytorchvideo extra ({error}). {install}") from error
 
 
 class HubVideo(HubModel):
@@ -88,6 +82,16 @@ class HubVideo(HubModel):
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         return self.body(self.normalised(clips).transpose(1, 2)).logits
+
+
+def pytorchvideo_family(name: str) -> ModuleType:
+    try:
+        # It imports fvcore, which compiles two unused losses with TorchScript, and torch no longer has that.
+        with patch.object(torch.jit, "script", lambda function: function, create=True):
+            return import_module(f"pytorchvideo.models.hub.{name.partition('_')[0]}")
+    except ImportError as error:
+        install = "In actionbench's folder, run: pip install '.[pytorchvideo]'"
+        raise WeightsError(f"{name} needs the pytorchvideo extra ({error}). {install}") from error
 
 
 def _torchvision_weights(name: str) -> Any:

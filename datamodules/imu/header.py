@@ -85,6 +85,7 @@ def _headers(path: Path, lines: Sequence[str], sensors: tuple[str, ...]) -> Iter
         cells = _cells(line, separator)
         below = _cells("".join(lines[number + 1 : number + 2]), separator)
         has_units = len(below) == len(cells) and any(plain(cell) in READING_UNITS for cell in below)
+        has_units &= not any(re.fullmatch(r"[-+]?\d+[.,]\d+", cell.strip()) for cell in below)  # Then `g` is a name.
         headings = [f"{cell} ({unit})" for cell, unit in zip(cells, below, strict=True)] if has_units else cells
         named = {place: c for place, heading in enumerate(headings) if (c := _channel(heading, sensors, bare_kind))}
         found = {(channel.sensor, channel.name) for channel in named.values()}

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -38,4 +37,4 @@ def load_json(path: Path) -> Any:
     try:
         return json.loads(text_bytes(path))
     except RecursionError:
-        raise ValueError(f"it is nested too deeply. The limit is about {sys.getrecursionlimit():,} levels") from None
+        raise ValueError("it is nested too deeply") from None

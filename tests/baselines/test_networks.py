@@ -97,7 +97,7 @@ def test_stalls_match_torchs_plateau_schedule():
 def test_the_fastest_mode_that_works_is_chosen(monkeypatch, native):
     class UsesView(nn.Conv3d):
         def forward(self, clips):
-            return super().forward(clips).view(len(clips), -1)
+            return super().forward(clips.view(len(clips), -1).view(clips.shape))
 
     monkeypatch.setattr(compute_mode, "has_native_bf16", lambda device: native)
     example = [torch.randn(2, 3, 4, 4, 4)]

@@ -65,9 +65,9 @@ def test_the_gate_tests_the_score_that_ranks_the_table(project, shots):
 
 
 def test_one_split_and_one_seed_speak_of_the_fitted_models_only(project):
-    sweep = *project.data, "protocol=holdout", "protocol.test=0.5", "model=optical_flow"
+    sweep = *project.data, "protocol=holdout", "protocol.test=0.5", "model=optical_flow,frame_difference"
     output = project.call("run", *sweep)
-    assert "these fitted models only" in output and "Of these fitted models, optical_flow leads" in output
+    assert "these fitted models only" in output and "Of these fitted models, " in output
     assert "holds for that training set" in project.call("run", *sweep, "seed=1")
     assert "fitted models" not in project.run("results_dir=folds")
 

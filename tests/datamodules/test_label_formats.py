@@ -442,10 +442,10 @@ def test_frame_numbers_are_not_cut_as_if_they_were_seconds(games, tmp_path, end)
         ("a.eaf", '<!DOCTYPE f [<!ENTITY e "ee">]><ANNOTATION_DOCUMENT a="&e;"/>', "declares XML entities"),
         ("a.xml", "<file><ALL_INSTANCES>", "not valid XML: .*line 1"),
         ("a.xml", "<annotations/>", "not the XML of ELAN or Sportscode"),
-        ("a.json", "[" * 5_000, "nested too deeply"),
+        ("a.json", "[" * 1_000_000, "nested too deeply"),
         ("a.json", "[1,\n2", "not valid JSON.*line 2"),
         ("a.json", "{}", "not the JSON of"),
-        ("a.json", " " * 10_001, "at most"),
+        ("a.json", " " * 2_000_001, "at most"),
         ("a.json", '{"database": {"v": {"annotations": [{"label": "x"}]}}}', "v/annotations/0/segment"),
         ("a.json", '[{"data": {"video": "a.mp4"}, "annotations": []}]', "none has a label"),
         ("a.xlsx", "path,label", "not a zip file"),
@@ -454,7 +454,7 @@ def test_frame_numbers_are_not_cut_as_if_they_were_seconds(games, tmp_path, end)
     ids=lambda value: value[:20],
 )
 def test_a_damaged_or_hostile_file_is_named_with_its_cause(tmp_path, monkeypatch, name, text, cause):
-    monkeypatch.setattr(document, "MOST_DOCUMENT_BYTES", 10_000)
+    monkeypatch.setattr(document, "MOST_DOCUMENT_BYTES", 2_000_000)
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         list_samples(tmp_path, write(tmp_path / name, text))
 

@@ -74,7 +74,7 @@ def test_far_frames_many_ids_and_deep_json_are_refused(tmp_path):
     for reader, source, cause in [
         (READER, Source(tmp_path / "far"), "1,000,000,001 frames, and the limit is 2,000,000"),
         (READER, written(tmp_path / "slow.json", trial), "frames, and the limit is 2,000,000"),
-        (READER, written(tmp_path / "deep.json", "[" * 100_000), "nested too deeply. The limit is"),
+        (READER, written(tmp_path / "deep.json", "[" * 100_000), "nested too deeply"),
         (NTU, written(tmp_path / "a.skeleton", ids), "300 people .* the limit is 256"),
     ]:
         with refused(f"{source.path.name}: .*{cause}"):

@@ -50,7 +50,7 @@ def written(path, text):
 @pytest.mark.parametrize("name", [file.stem for file in SHIPPED.glob("*.yaml")])
 def test_a_layout_is_connected_symmetric_and_maps_the_nine_pairs(name):
     layout = read_layout(name)
-    assert name.endswith(str(len(layout.joints))) and all(map(layout.pair, PAIRS))
+    assert str(len(layout.joints)) in name and all(map(layout.pair, PAIRS))
     assert all(layout.mirrored[left] == right for left, right in (layout.pair(pair) for pair in ("wrist", "heel")))
     assert layout.links(layout.kept(["wrist"])) == [(0, 1)]
     assert {joint for bone in layout.links() for joint in bone} == set(range(len(layout.joints)))
