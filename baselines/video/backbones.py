@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from actionbench.baselines.hub import load_from
-from actionbench.baselines.pretrained import Pretrained
+from actionbench.baselines.pretrained import Expects, Pretrained
 from actionbench.baselines.video.image_text import ImageText, XClip
 from actionbench.baselines.video.images import TIMM_PREFIXES, HubImages, TimmImages
 from actionbench.baselines.video.video_encoders import VideoEncoder, VJepa2
@@ -19,3 +19,15 @@ BY_ARCHITECTURE: dict[str, type[Pretrained]] = {
 def backbone_type(name: str) -> type[Pretrained]:
     is_hubs = ("/" in name and not name.startswith(TIMM_PREFIXES)) or Path(name, "config.json").is_file()
     return BY_ARCHITECTURE.get(load_from(name, "AutoConfig").model_type, HubImages) if is_hubs else TimmImages
+
+
+class HoldsBackbone:
+    """Lets a config's views be fitted to the backbone that it names, before anything is built."""
+
+    @staticmethod
+    def expects(name: str) -> Expects:
+        return backbone_type(name).expects(name)
+
+    @staticmethod
+    def revision(name: str) -> str | None:
+        return backbone_type(name).revision(name)

@@ -3,15 +3,14 @@
 import torch
 from torch import nn
 
-from actionbench.baselines.pretrained import Expects
-from actionbench.baselines.video.backbones import backbone_type
+from actionbench.baselines.video.backbones import HoldsBackbone, backbone_type
 
 # timm's residual blocks have one of these.
 SHORTCUTS = ("downsample", "shortcut", "has_skip")
 SHIFTED_SHARE = 1 / 8
 
 
-class ImageBackbone(nn.Module):
+class ImageBackbone(HoldsBackbone, nn.Module):
     """Gives the image model's summary of each frame.
 
     Args:
@@ -44,14 +43,6 @@ class ImageBackbone(nn.Module):
         if shift:
             for layer in _branch_starts(self.images, name):
                 layer.register_forward_pre_hook(self._shift)
-
-    @staticmethod
-    def expects(name: str) -> Expects:
-        return backbone_type(name).expects(name)
-
-    @staticmethod
-    def revision(name: str) -> str | None:
-        return backbone_type(name).revision(name)
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         self.frames = clips.shape[2]

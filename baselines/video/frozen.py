@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from actionbench.baselines.flops import count_flops_by_shape
-from actionbench.baselines.pretrained import Expects, Pretrained, local_state
+from actionbench.baselines.pretrained import Pretrained, local_state
 from actionbench.baselines.training.backends import full_fp32
 from actionbench.baselines.training.compute_mode import has_native_bf16
-from actionbench.baselines.video.backbones import backbone_type
+from actionbench.baselines.video.backbones import HoldsBackbone, backbone_type
 from actionbench.baselines.video.image_text import ImageText
 
 BATCH = 16
@@ -21,7 +21,7 @@ DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 
 
 @dataclass(frozen=True)
-class FrozenEncoder:
+class FrozenEncoder(HoldsBackbone):
     """Its weights are loaded on first use.
 
     Attributes:
@@ -43,14 +43,6 @@ class FrozenEncoder:
             object.__setattr__(self, "precision", "bf16" if has_native_bf16(self._device) else "fp32")
         elif self.precision not in DTYPES:
             raise ValueError(f"precision is auto, bf16 or fp32, not {self.precision!r}")
-
-    @staticmethod
-    def expects(name: str) -> Expects:
-        return backbone_type(name).expects(name)
-
-    @staticmethod
-    def revision(name: str) -> str | None:
-        return backbone_type(name).revision(name)
 
     @property
     def weights(self) -> dict[str, str]:

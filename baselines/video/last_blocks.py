@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from actionbench.baselines.pretrained import Expects, Pretrained
-from actionbench.baselines.video.backbones import backbone_type
+from actionbench.baselines.pretrained import Pretrained
+from actionbench.baselines.video.backbones import HoldsBackbone, backbone_type
 from actionbench.baselines.video.frozen import FrozenEncoder
 
 
@@ -44,7 +44,7 @@ class FrozenBlocks(FrozenEncoder):
         network.forward = forward  # type: ignore[method-assign]
 
 
-class LastBlocks(nn.Module):
+class LastBlocks(HoldsBackbone, nn.Module):
     """From FrozenBlocks' tokens to the backbone's summary of each frame: (batch, time, features).
 
     Args:
@@ -80,14 +80,6 @@ class LastBlocks(nn.Module):
         for weight in self.model.parameters():  # What comes before the tokens gets no gradient.
             weight.requires_grad_(weight.grad is not None).grad = None
         self.out_features = summaries.shape[1]
-
-    @staticmethod
-    def expects(name: str) -> Expects:
-        return backbone_type(name).expects(name)
-
-    @staticmethod
-    def revision(name: str) -> str | None:
-        return backbone_type(name).revision(name)
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         """The library's own forward pass runs on blank frames, whose tokens are replaced."""

@@ -26,7 +26,7 @@ TEMPLATES = (
 def words(name: str) -> str:
     """`GolfSwing`, `golf_swing` and `03-golf-swing` are all "golf swing"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[_\-/]", " ", re.sub(r"^\d+[_.\-]+(?=\D)", "", name))
-    return " ".join(spaced.lower().split())
+    return " ".join(spaced.lower().split()).rstrip(".")
 
 
 class ZeroShot(Recognizer):

@@ -86,7 +86,8 @@ def _headers(path: Path, lines: Sequence[str], sensors: tuple[str, ...]) -> Iter
         below = _cells("".join(lines[number + 1 : number + 2]), separator)
         has_units = len(below) == len(cells) and any(plain(cell) in READING_UNITS for cell in below)
         has_units &= not any(re.fullmatch(r"[-+]?\d+[.,]\d+", cell.strip()) for cell in below)  # Then `g` is a name.
-        headings = [f"{cell} ({unit})" for cell, unit in zip(cells, below, strict=True)] if has_units else cells
+        units_below = zip(cells, below, strict=True) if has_units else []
+        headings = [cell if f"({unit})" in cell else f"{cell} ({unit})" for cell, unit in units_below] or cells
         named = {place: c for place, heading in enumerate(headings) if (c := _channel(heading, sensors, bare_kind))}
         found = {(channel.sensor, channel.name) for channel in named.values()}
         kinds = {name[0] for _, name in found}

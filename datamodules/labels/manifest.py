@@ -10,7 +10,7 @@ from actionbench.datamodules.catalog import MOST_SAMPLES, Sample, Source
 from actionbench.datamodules.errors import InputError, bullets
 from actionbench.datamodules.files.tables import Row
 from actionbench.datamodules.labels.class_index import name_classes
-from actionbench.datamodules.labels.entries import Entry, read_entries, split_in
+from actionbench.datamodules.labels.entries import Entry, read_entries
 from actionbench.datamodules.labels.formats.document import Document
 from actionbench.datamodules.labels.formats.opening import open_manifest
 from actionbench.datamodules.labels.labelling import BadRow, Labelling
@@ -18,13 +18,10 @@ from actionbench.datamodules.labels.limbs import LIMBS
 from actionbench.datamodules.labels.recordings import Recordings
 from actionbench.datamodules.labels.settings import override
 from actionbench.datamodules.labels.spelling import (
-    SPLITS,
     refuse_lookalikes,
     refuse_unclear_labels,
     split_named_in,
 )
-
-__all__ = ["SPLITS", "read_manifests", "refuse_partial", "split_in", "split_named_in"]
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from actionbench.datamodules.files.digests import digest
 from actionbench.datamodules.files.names import slug
 from actionbench.datamodules.files.tables import Row, read_table
 from actionbench.datamodules.files.writing import as_csv
-from actionbench.datamodules.labels.manifest import SPLITS
+from actionbench.datamodules.labels.spelling import SPLITS
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, all_or_errors, readable, suggest
 from actionbench.datamodules.files.finding import find_files
 from actionbench.datamodules.labels.listing import MANIFEST
-from actionbench.datamodules.labels.manifest import split_named_in
-from actionbench.datamodules.labels.spelling import refuse_unclear_labels
+from actionbench.datamodules.labels.spelling import refuse_unclear_labels, split_named_in
 from actionbench.datamodules.skeleton.formats import pyskl, stgcn
 from actionbench.datamodules.skeleton.formats.opening import FORMATS
 

@@ -14,8 +14,9 @@ from actionbench.datamodules.catalog import Sample, Source
 from actionbench.datamodules.errors import InputError, suggest
 from actionbench.datamodules.files.tables import Row, parse_table, read_lines, report_unused
 from actionbench.datamodules.labels import listing
+from actionbench.datamodules.labels.entries import split_in
 from actionbench.datamodules.labels.labelling import Labelling
-from actionbench.datamodules.labels.manifest import refuse_partial, split_in
+from actionbench.datamodules.labels.manifest import refuse_partial
 from actionbench.datamodules.labels.spelling import refuse_lookalikes, refuse_unclear_labels
 from actionbench.datamodules.skeleton.datasets import bundles
 from actionbench.datamodules.skeleton.formats import tracking
