@@ -16,7 +16,7 @@ from actionbench.datamodules.skeleton.poses import Poses, is_seen
 from actionbench.datamodules.skeleton.reader import PoseView
 from actionbench.datamodules.skeleton.repair import without_jumps
 
-CHANNELS = ("position", "velocity", "acceleration", "bone", "bone_velocity", "time")
+CHANNELS = ("position", "velocity", "acceleration", "bone")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +29,7 @@ class Joints(Warped, PoseView):
         pairs: The joints to keep, where `wrist` stands for both. The others then change nothing. By default, all.
         repair: Treat joints that jump implausibly as missing.
         face_forward: Turn 3D poses about the vertical, so that all start facing one way.
-        channels: Some of position, velocity, acceleration, bone and bone_velocity, which each add a channel per
-            coordinate, and time, one channel that runs from -1 in the first frame to 1 in the last.
+        channels: Some of position, velocity, acceleration and bone. Each adds a channel per coordinate.
         turn: The most that training turns a pose about the vertical, in radians. Tilts are a third of it.
         stretch: The most that training scales each axis, as a share.
     """
@@ -91,18 +90,11 @@ class Joints(Warped, PoseView):
         def change(values: torch.Tensor) -> torch.Tensor:
             return values.diff(dim=1, prepend=values[:, :1])
 
-        def time() -> torch.Tensor:
-            is_present = batch.ne(0).any(dim=(1, 3, 4), keepdim=True)
-            ramp = torch.linspace(-1, 1, batch.shape[1], device=batch.device).view(-1, 1, 1, 1)
-            return (ramp * is_present).expand_as(batch[..., :1])
-
         ways = {
             "position": lambda: batch,
             "velocity": lambda: change(batch),
             "acceleration": lambda: change(change(batch)),
             "bone": lambda: batch - batch[:, :, :, self._parents],
-            "bone_velocity": lambda: change(batch - batch[:, :, :, self._parents]),
-            "time": time,
         }
         return torch.cat([ways[name]() for name in self.channels], dim=4).flatten(2, 3).permute(0, 3, 1, 2)
 

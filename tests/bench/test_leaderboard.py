@@ -53,7 +53,7 @@ def test_text_stays_text_in_markdown_csv_and_latex(study):
     }
 
 
-@pytest.mark.parametrize("study", ["video", "utd_mhad", "joints", "dsads", "shots"])
+@pytest.mark.parametrize("study", ["video", "jhmdb", "nw_ucla", "utd_mhad", "joints", "dsads", "shots"])
 def test_a_published_leaderboard_follows_from_its_records(study):
     folder = REPOSITORY / "results" / study
     rebuilt = io.StringIO(spreadsheet_csv(actionbench.leaderboard(folder)))
