@@ -17,7 +17,7 @@ class Grid:
 
     @property
     def numeric_columns(self) -> list[bool]:
-        number = re.compile(r"([+-]?[\d,.]+( .*)?)?")
+        number = re.compile(r"([+-]?[\d,.]+( (?!features).*)?)?")
         columns = [[row[i] for row in self.rows] for i in range(len(self.header))]
         return [all(map(number.fullmatch, column)) for column in columns]
 
