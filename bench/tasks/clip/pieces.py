@@ -96,7 +96,7 @@ def _windows(whole: Source, timeline: Timeline, start: float, end: float, window
         return [Piece(replace(whole, start=start, end=end), start, end)]
     starts = np.linspace(start, end - window, math.ceil((end - start - window) / (window / 2)) + 1)
     # A variable frame rate can leave a window without a frame of its own.
-    starts = np.array([at for at in starts if timeline.span(at, at + window)] or [start])
-    edges: list[float] = [start, *((starts[1:] + starts[:-1] + window) / 2).tolist(), end]
+    starts = np.array([at for at in starts.tolist() if timeline.span(at, at + window)] or [start])
+    edges = [start, *((starts[1:] + starts[:-1] + window) / 2).tolist(), end]
     sources = (replace(whole, start=at, end=at + window) for at in starts.tolist())
     return [Piece(source, edges[i], edges[i + 1]) for i, source in enumerate(sources)]
