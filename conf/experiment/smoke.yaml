@@ -13,5 +13,5 @@ trainer:
 hydra:
   sweeper:
     params:
-      model: cnn3d_lstm,transformer,frame_difference,frame_difference_net,optical_flow,optical_flow_net,pose_transformer,imu_svm
+      model: cnn3d_lstm,transformer,frame_difference,optical_flow,pose_transformer,imu_svm
       ablation: none,no_lstm,no_pca

@@ -130,4 +130,4 @@ def test_an_installed_copy_runs_beside_a_users_own_conf_and_baselines(project):
     assert where.startswith(str(site))
     small = "dataset.players=3", "dataset.takes=1", "protocol=holdout", "trainer.max_epochs=1", "ablation=none"
     project.shell("run", "experiment=smoke", *small, program=[site / "bin" / "actionbench"], PYTHONPATH=str(site))
-    assert len(project.leaderboard()) == 9 and project.leaderboard()["simulated"].all()
+    assert len(project.leaderboard()) == 7 and project.leaderboard()["simulated"].all()
