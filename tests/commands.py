@@ -23,7 +23,7 @@ PROCESSES.set_forkserver_preload(
         *("actionbench.bench.api", "actionbench.bench.cli", "actionbench.baselines.training.trainer"),
         *("actionbench.datamodules.module", "torch._dynamo", "skops.io", "matplotlib.backends.backend_svg"),
         *("timm", "transformers.models.dinov2.modeling_dinov2", "transformers.models.auto.image_processing_auto"),
-        *("optuna", "onnxscript", "hydra._internal.config_loader_impl"),
+        *("optuna", "onnxscript", "tests.warm_start"),
     ]
 )
 

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import jinja2
 import yaml
@@ -31,22 +32,26 @@ class Image:
         return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
 
 
-def page(
-    tables: Sequence[Table], images: Mapping[Table | Row, Sequence[Image]], thumbnails: Thumbnails | None = None
-) -> str:
-    environment = jinja2.Environment(
+@cache
+def templates() -> jinja2.Environment:
+    return jinja2.Environment(
         loader=jinja2.PackageLoader("actionbench.bench.report"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+
+
+def page(
+    tables: Sequence[Table], images: Mapping[Table | Row, Sequence[Image]], thumbnails: Thumbnails | None = None
+) -> str:
     mistakes = {row: row.outcomes.mistakes(MISTAKES) for table in tables for row in table.models[:MOST_DETAILED]}
     pictures = {}
     for table in tables:
         ids = {mistake.sample_id for row in table.rows for mistake in mistakes.get(row, [])}
         pictures[table] = thumbnails(table, sorted(ids)) if thumbnails else {}
-    template = environment.get_template("leaderboard.html.jinja")
+    template = templates().get_template("leaderboard.html.jinja")
     return template.render(
         tables=tables,
         content=content,
