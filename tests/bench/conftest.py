@@ -17,11 +17,11 @@ def study(tmp_path_factory, clips):
             for i, path in enumerate(sorted(clips.rglob("*.mp4")))
         ]
         csv.writer(file).writerows([("path", "label", "group"), *rows])
-    project.draws = True
     project.named = "dataset.manifest=m.csv", "dataset.name='=1+1'"
     project.run(*project.named, "model=cnn3d_lstm,optical_flow", "ablation=none,no_lstm", "seed=0,1", "robustness=blur")
     project.run(*project.named, "model=optical_flow", "protocol=shuffled")
     project.predictions(model="no_lstm").drop_duplicates("sample_id").to_csv(project.folder / "p.csv", index=False)
     for name in HOSTILE[:5]:
+        project.draws = name == HOSTILE[4]  # Only the last leaderboard is looked at.
         project.call("import", "p.csv", "--name", name, *project.sweep(*project.named))
     return project
