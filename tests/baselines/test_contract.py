@@ -81,8 +81,7 @@ def test_a_model_fits_saves_loads_and_predicts_the_same(name, clips, cache, tmp_
     data = *data, "protocol=holdout", "protocol.val=0.2", "protocol.test=0.4", "trainer.precision=fp32"
     folders = f"results_dir={tmp_path}", f"cache_dir={cache}"
     [job] = plan(composer, composer.sweep([*data, *TINY, *folders, f"model={name}", *stand_ins]))
-    with patch("actionbench.bench.running.fitting.job.latency_seconds", return_value=0):  # Four more passes each.
-        job.fit(0, on_epoch=lambda epoch: None)
+    job.fit(0, on_epoch=lambda epoch: None)
 
     place = job.results.place(job.spec, 0)
     recorded = Record.read(place).predictions[:4]

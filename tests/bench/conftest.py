@@ -22,6 +22,7 @@ def study(tmp_path_factory, clips):
     project.run(*project.named, "model=optical_flow", "protocol=shuffled")
     project.predictions(model="no_lstm").drop_duplicates("sample_id").to_csv(project.folder / "p.csv", index=False)
     for name in HOSTILE[:5]:
-        project.draws = name == HOSTILE[4]  # Only the last leaderboard is looked at.
         project.call("import", "p.csv", "--name", name, *project.sweep(*project.named))
+    project.draws = True
+    project.call("leaderboard")
     return project

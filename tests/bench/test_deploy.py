@@ -64,7 +64,7 @@ def test_loading_runs_no_code_from_the_files(project, network):
     assert not (project.folder / "ran").exists()
 
 
-@pytest.mark.parametrize("model", ["cnn3d_lstm", "transformer_motion"])
+@pytest.mark.parametrize("model", ["cnn3d_lstm", "cnn3d_lstm_motion", "transformer"])
 def test_onnx_gives_the_records_probabilities(project, model):
     project.run(f"model={model}", "fold=0", "model.multi_view=false")
     output = project.call("export", project.records()[0], "-o", "model.onnx")

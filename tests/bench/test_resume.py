@@ -48,7 +48,7 @@ def test_a_rerun_does_only_what_is_missing(project):
 
 
 def test_twenty_kills_change_no_prediction(project):
-    sweep = project.sweep("model=frame_difference,cnn3d_lstm,optical_flow_net", "trainer.max_epochs=12")
+    sweep = project.sweep("model=frame_difference,cnn3d_lstm,optical_flow_net", "trainer.max_epochs=16")
     project.call("run", *sweep, "results_dir=calm", "cache_dir=calm_cache")
     moments = [
         lambda: any(project.cache.glob("views/*/rows.bin")),

@@ -185,8 +185,9 @@ def test_models_beat_chance_on_real_clips(project, real_data):
         ("basketball", "basketball_clips", 283, 273),
     ):
         root = real_data / "data" / folder
-        model = "model=frame_difference", f"video.focus={dataset == 'basketball'}"  # Flow on 453 clips is slow.
-        project.call("run", f"dataset={dataset}", f"dataset.root={root}", *model, f"results_dir={dataset}")
+        project.call(
+            "run", f"dataset={dataset}", f"dataset.root={root}", "model=frame_difference", f"results_dir={dataset}"
+        )
         row = project.row("frame_difference", dataset)
         assert (row["samples"], row["groups"]) == (samples, pytest.approx(groups, abs=2 * (dataset == "basketball")))
         assert row["accuracy_low"] > project.row("chance", dataset)["accuracy"]
